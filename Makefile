@@ -1,0 +1,29 @@
+PYTHON ?= python3
+# For another summariser: make demo LLM=HuggingFaceTB/SmolLM2-135M-Instruct
+LLM ?=
+
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: demo test lint setup
+
+demo: $(READY)
+	$(BIN)/procedural graph examples --out out/demo $(if $(LLM),--llm "$(LLM)")
+
+test: $(READY)
+	$(BIN)/pytest
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+setup: $(READY)
+
+$(READY): pyproject.toml requirements-dev.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	@echo "Downloading PyTorch and the other packages in requirements-dev.txt to .venv. This takes a few minutes."
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements-dev.txt -e '.[dev]'
+	@touch $@

@@ -1,0 +1,34 @@
+"""Learn a task's key steps, and what must come before what, from transcripts and step lists.
+
+The names in `__all__` are the public API. Each is imported on first use.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from procedural.errors import InputError, ModelError
+    from procedural.graph.model import TaskGraph
+    from procedural.pipeline import build
+    from procedural.records import Source
+    from procedural.settings import Settings
+    from procedural.sources import read_sources
+
+__all__ = ["InputError", "ModelError", "Settings", "Source", "TaskGraph", "build", "read_sources"]
+
+_MODULES = {
+    "InputError": "errors",
+    "ModelError": "errors",
+    "Settings": "settings",
+    "Source": "records",
+    "TaskGraph": "graph.model",
+    "build": "pipeline",
+    "read_sources": "sources",
+}
+
+if not TYPE_CHECKING:  # Or a type checker would accept any name.
+
+    def __getattr__(name: str) -> Any:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'procedural' has no attribute {name!r}")
+        return getattr(import_module(f"procedural.{_MODULES[name]}"), name)

@@ -1,0 +1,52 @@
+"""Runs, which are what inference takes, and preconditions, which are what it gives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+# The steps of one source by index, in the order that it first mentions them, each once.
+Run = tuple[int, ...]
+Pair = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Preconditions:
+    """For each step an OR of ANDs of earlier steps, without a cycle."""
+
+    requires: list[list[frozenset[int]]]
+    confidence: dict[Pair, float]
+
+
+def count_orders(runs: Sequence[Run], steps: int) -> NDArray[np.int64]:
+    """`[a, b]` is the number of runs in which a comes before b."""
+    before = np.zeros((steps, steps), dtype=np.int64)
+    for run in runs:
+        before[np.ix_(run, run)] += np.triu(np.ones((len(run), len(run)), dtype=np.int64), 1)
+    return before
+
+
+def usual_order(runs: Sequence[Run], steps: int) -> list[int]:
+    """An order that few pairs in the runs contradict. Steps in no run come last.
+
+    Mean position is only the start, since it shifts with the steps that a run happens to skip.
+    """
+    places: list[list[float]] = [[] for _ in range(steps)]
+    for run in runs:
+        for at, step in enumerate(run):
+            places[step].append((at + 0.5) / len(run))
+    order = sorted(range(steps), key=lambda step: np.mean(sorted(places[step]) or [1.0]))
+    before = count_orders(runs, steps)
+    moved = True
+    while moved:  # Each move lowers the count of contradictions, so this ends.
+        moved = False
+        for step in list(order):
+            at = order.index(step)
+            order.remove(step)
+            contradictions = np.cumsum([0, *(before[step, order] - before[order, step])])
+            best = int(contradictions.argmin())
+            improves = bool(contradictions[best] < contradictions[at])
+            order.insert(best if improves else at, step)
+            moved |= improves
+    return order

@@ -1,0 +1,192 @@
+"""Every setting and its default. `docs/settings.md` says what each one means."""
+
+import difflib
+import os
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+import platformdirs
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from procedural.errors import InputError, describe
+
+# The second ranker of the paper's Table 3: a quarter of GPT-2 XL's size, and about as good.
+PAPER_PRESET_RANKER = "openai-community/gpt2-medium"
+
+
+def _http_url(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("give a URL such as http://127.0.0.1:8000/v1")
+    return url
+
+
+def without_credentials(url: str) -> str:
+    parts = urlsplit(url)
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="").geturl()
+
+
+def _path_as_text(value: object) -> object:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Chance = Annotated[float, Field(gt=0, le=1)]
+Count = Annotated[int, Field(ge=1)]
+Weight = Annotated[float, Field(ge=0)]
+Name = Annotated[str, Field(min_length=1), BeforeValidator(_path_as_text)]
+Url = Annotated[str, AfterValidator(_http_url)]
+Precision = Literal["auto", "float32", "bfloat16", "int8"]
+
+
+class Group(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _suggest_for_unknown(cls, values: Any) -> Any:
+        for name in values if isinstance(values, Mapping) else ():
+            if name not in cls.model_fields:
+                close = difflib.get_close_matches(str(name), cls.model_fields, n=1)
+                choices = ", ".join(cls.model_fields)
+                hint = f"Did you mean {close[0]}?" if close else f"Choose from {choices}."
+                raise ValueError(f"unknown setting {name!r}. {hint}")
+        return values
+
+
+class Runtime(Group):
+    backend: Literal["auto", "transformers", "vllm"] = "auto"
+    precision: Precision = "auto"
+    context_tokens: int = Field(default=4096, ge=128)
+    batch_tokens: Count = 8192
+    vllm: dict[str, Any] = Field(default_factory=dict)
+    timeout_s: float = Field(default=300, gt=0)
+    retries: int = Field(default=5, ge=0)
+    concurrency: Count = 4
+
+
+class Summarize(Group):
+    sample: Count = 12
+    reply_tokens: Count = 320
+
+
+class Evidence(Group):
+    window_words: Count = 12
+    window_stride: Count = 4
+    min_support: Share = 0.42
+
+
+class Linkage(Group):
+    cut: float = 0.1
+    position_weight: Weight = 0.5
+    same_source_weight: Weight = 0.3
+    max_shared: Share = 0.75
+    verb_weight: Weight = 0.25
+    min_cohesion: Share = 0.55
+    min_share: Share = 0.2
+
+
+class Align(Group):
+    min_similarity: Share = 0.6
+    min_support: Share = 0.33
+    max_spread: Weight = 2
+    disorder_cost: Weight = 0.12
+    listed_weight: Count = 5
+
+
+class Sampler(Group):
+    chains: Count = 4
+    moves: Count = 100_000
+    edge_cost: Weight = 1.5
+    sink_cost: Weight = 1.0
+    min_noise: Chance = 0.001
+    max_noise: Chance = 0.25
+    decay: Chance = 0.3
+    min_confidence: Chance = 0.35
+
+    @model_validator(mode="after")
+    def _noise_is_a_range(self) -> Self:
+        if self.min_noise > self.max_noise:
+            raise ValueError("min_noise is above max_noise")
+        return self
+
+
+class Cliques(Group):
+    similarity: Share = 0.9
+    min_size: Count = 6
+    budget: Count = 10_000
+    merge_similarity: Share = 0.75
+    merge_overlap: Share = 0.1
+
+
+class Greedy(Group):
+    min_similarity: Share = 0.0
+
+
+class Rank(Group):
+    keep: Chance = 0.75
+
+
+class Trees(Group):
+    max_depth: Count | None = None
+    min_impurity_decrease: Weight = 0.0
+
+
+class Settings(Group):
+    """How a graph is built. Groups may be given as dicts: `Settings(cliques={"min_size": 3})`."""
+
+    preset: Literal["default", "paper"] = "default"
+    llm: Name = "ibm-granite/granite-3.3-2b-instruct"
+    llm_url: Url | None = None
+    ranker: Name | None = None
+    ranker_url: Url | None = None
+    encoder: Name = "sentence-transformers/all-MiniLM-L6-v2"
+    cache: Name = Field(default_factory=lambda: platformdirs.user_cache_dir("procedural"))
+    runtime: Runtime = Runtime()
+    summarize: Summarize = Summarize()
+    evidence: Evidence = Evidence()
+    linkage: Linkage = Linkage()
+    align: Align = Align()
+    sampler: Sampler = Sampler()
+    cliques: Cliques = Cliques()
+    greedy: Greedy = Greedy()
+    rank: Rank = Rank()
+    trees: Trees = Trees()
+
+    @model_validator(mode="after")
+    def _served_ranker_is_named(self) -> Self:
+        if self.ranker_url and not self.ranker:
+            raise ValueError("ranker_url needs ranker, the name of the model on that server")
+        return self
+
+    @property
+    def ranking_model(self) -> tuple[str, str | None] | None:
+        """The name and URL of the model that ranks, or None if this run does not rank."""
+        name = self.ranker or (PAPER_PRESET_RANKER if self.preset == "paper" else None)
+        if name is None or self.rank.keep == 1:
+            return None
+        return name, self.ranker_url or (self.llm_url if name == self.llm else None)
+
+    def method(self) -> dict[str, Any]:
+        """The settings that shape this preset's graph, without those of the machine."""
+        own = {"paper": {"cliques", "greedy", "trees"}, "default": {"linkage", "align", "sampler"}}
+        return self.model_dump(
+            include={"preset", "summarize", "evidence", "rank", *own[self.preset]}
+        )
+
+
+def parse_settings(values: object, origin: str) -> Settings:
+    """Settings from a user's nested mapping. `origin` names it in the error."""
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        raise InputError(f"{origin}: {describe(error)}") from error
