@@ -1,0 +1,103 @@
+"""From paths to sources."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import PurePath
+
+from pydantic import ValidationError
+
+from procedural import progress, storage
+from procedural.errors import InputError, describe
+from procedural.records import Source
+from procedural.sources.captions import parse_captions
+from procedural.sources.decoding import read_text
+from procedural.sources.jsonl import parse_records
+
+_CAPTIONS = (".vtt", ".srt")
+_RECORDS = (".jsonl", ".ndjson")
+_SUFFIXES = (*_CAPTIONS, ".txt", *_RECORDS)
+_FORMATS = ", ".join(_SUFFIXES)
+
+
+def read_sources(
+    *inputs: storage.Location, skip: Collection[storage.Location] = ()
+) -> list[Source]:
+    """The sources in files and folders, apart from the files in `skip`.
+
+    A file or record that cannot be read is returned as a source with an `error`.
+
+    Raises:
+        InputError: a path is missing, nothing can be read, or two sources of a task share an id.
+    """
+    files = {storage.absolute(file): file for given in inputs for file in _files(given)}
+    for location in skip:
+        files.pop(storage.absolute(location), None)
+    placed = [found for file in files.values() for found in _read(file)]
+    sources = [source for _, source in placed]
+    if not sources:
+        raise InputError(f"{', '.join(map(str, inputs))}: no sources in it. Give {_FORMATS} files.")
+    if all(source.error for source in sources):
+        others = f" Nor can the other {len(sources) - 1} be read." if len(sources) > 1 else ""
+        raise InputError(f"{sources[0].error}{others}")
+    _check_ids(placed)
+    return sources
+
+
+def read_steps(location: storage.Location) -> list[str]:
+    """The key steps in a file, one a line."""
+    steps = [line.strip() for line in read_text(location).split("\n") if line.strip()]
+    if not steps:
+        raise InputError(f"{location}: no steps in it. Write one key step a line.")
+    return steps
+
+
+def _files(given: storage.Location) -> list[str]:
+    if not storage.exists(given):
+        raise InputError(f"{given}: no such file or folder. Check the path.")
+    if not storage.is_folder(given):
+        return [os.fspath(given)]
+    visible = [name for name in storage.files_below(given) if not _is_hidden(name)]
+    readable = [name for name in visible if name.lower().endswith(_SUFFIXES)]
+    if not readable:
+        raise InputError(f"{given}: no {_FORMATS} files in this folder. Check the path.")
+    if others := sorted(set(visible) - set(readable)):
+        progress.say(f"Passed over {len(others)} other files in {given}, such as {others[0]}")
+    return [storage.join(given, name) for name in readable]
+
+
+def _is_hidden(name: str) -> bool:
+    return any(part.startswith(".") for part in name.split("/"))
+
+
+def _read(file: str) -> Iterator[tuple[str, Source]]:
+    path = PurePath(_printable(file))
+    name, suffix = _printable(file), path.suffix.lower()
+    try:
+        if suffix not in _SUFFIXES:
+            raise InputError(f"{name}: not a format that can be read. Give {_FORMATS} files.")
+        text = read_text(file)
+        if suffix in _RECORDS:
+            yield from parse_records(text, name, path.stem)
+        elif suffix in _CAPTIONS:
+            yield name, Source(id=path.stem, segments=parse_captions(text, name))
+        else:
+            yield name, Source(id=path.stem, text=text.strip())
+    except ValidationError as error:
+        yield name, Source(id=path.stem, error=f"{name}: {describe(error)}.")
+    except InputError as error:
+        yield name, Source(id=path.stem or name, error=_printable(str(error)))
+
+
+def _printable(name: str) -> str:
+    """A file's name need not be valid Unicode, but what we store must be."""
+    return os.fsencode(name).decode(errors="replace")
+
+
+def _check_ids(placed: Iterable[tuple[str, Source]]) -> None:
+    seen: dict[tuple[str | None, str], str] = {}
+    for place, source in placed:
+        first = seen.setdefault((source.task, source.id), place)
+        if first != place:
+            raise InputError(
+                f"Two sources have the id {source.id!r}: {first} and {place}. Rename or remove one."
+            )

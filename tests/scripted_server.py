@@ -1,0 +1,69 @@
+"""An OpenAI-compatible server on loopback that says what a test tells it to, faults included."""
+
+import json
+import re
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+def completion(text, finish="stop"):
+    message = {"role": "assistant", "content": text}
+    return 200, {"choices": [{"index": 0, "message": message, "finish_reason": finish}]}
+
+
+def failure(status, message="failed"):
+    return status, {"error": {"message": message}}
+
+
+def instructions(prompt):
+    """A perfect summariser for transcripts whose steps are the sentences that end in "!"."""
+    steps = re.findall(r"([A-Z][^.!\n]*)!", prompt)
+    return completion("\n".join(f"{n}. {step}" for n, step in enumerate(steps, 1)))
+
+
+class ScriptedServer(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.chat = instructions
+        self.complete = lambda request: failure(404)
+        self.models = [{"id": "scripted"}]
+        self.prompts = []
+        self.keys = []
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, *_):
+        """A client that has timed out is no longer there to answer."""
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self._send(200, {"data": self.server.models})
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.keys.append(self.headers["Authorization"])
+        if self.path == "/v1/chat/completions":
+            self.server.prompts.append(prompt := request["messages"][-1]["content"])
+            self._send(*self.server.chat(prompt))
+        else:
+            self._send(*self.server.complete(request))
+
+    def _send(self, status, body):
+        data = json.dumps(body).encode()
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(data)))
+        self.send_header("Retry-After-Ms", "10")
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *_):
+        pass
