@@ -1,0 +1,88 @@
+"""Eight-bit matrix products, for x86 processors without bfloat16 instructions.
+
+There, bfloat16 is emulated and very slow, and float32 takes 10 GB for the default model. Plain
+dynamic quantisation ruins a language model, because a few huge activations take up the whole
+range. So inputs and weights are first turned by the same orthogonal matrix, which leaves their
+product as it is but spreads the outliers, and each token gets its own scale.
+"""
+
+import ctypes
+import mmap
+import sys
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
+import torch
+from scipy.linalg import hadamard
+
+_MADV_PAGEOUT = 21
+_BLOCK = 64
+_ROTATION = torch.tensor(hadamard(_BLOCK) / _BLOCK**0.5, dtype=torch.float32)
+
+
+def is_supported() -> bool:
+    return "fbgemm" in torch.backends.quantized.supported_engines
+
+
+def quantize(model: torch.nn.Module) -> None:
+    """Replace the model's linear layers in place, and make the rest of it float32."""
+    places = [
+        (parent, name)
+        for parent in model.modules()
+        for name, child in parent.named_children()
+        if type(child) is torch.nn.Linear and child.in_features % _BLOCK == 0
+    ]
+
+    def replace(place: tuple[torch.nn.Module, str]) -> None:
+        linear = getattr(*place)
+        setattr(*place, Int8Linear(linear))
+        _page_out(linear.weight)
+
+    # Packing runs on one core, so several layers go at once. Each holds float32 copies meanwhile.
+    with warnings.catch_warnings(), ThreadPoolExecutor(min(4, torch.get_num_threads())) as pool:
+        warnings.filterwarnings("ignore", "torch.quantize_per_tensor")
+        list(pool.map(replace, places))
+    model.float()
+
+
+class Int8Linear(torch.nn.Module):
+    weight = None  # Some models look at a layer's weight for the type to cast its input to.
+
+    def __init__(self, linear: torch.nn.Linear) -> None:
+        super().__init__()
+        weight = _rotate(linear.weight.detach().float())
+        scales = _row_peaks(weight).flatten().double() / 127
+        zeros = torch.zeros(len(weight), dtype=torch.long)
+        quantized = torch.quantize_per_channel(weight, scales, zeros, 0, torch.qint8)
+        self.packed = torch.ops.quantized.linear_prepack(quantized, None)
+        self.bias = linear.bias
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        rotated = _rotate(inputs)
+        peaks = _row_peaks(rotated)
+        # Seven bits for the inputs: without VNNI, the sum of two 8-bit products can overflow.
+        outputs: torch.Tensor = torch.ops.quantized.linear_dynamic(
+            rotated.div_(peaks), self.packed, reduce_range=True
+        ).mul_(peaks)
+        return outputs if self.bias is None else outputs.add_(self.bias)
+
+
+def _rotate(rows: torch.Tensor) -> torch.Tensor:
+    return (rows.reshape(-1, _BLOCK) @ _ROTATION).view(rows.shape)
+
+
+def _row_peaks(rows: torch.Tensor) -> torch.Tensor:
+    peaks = torch.maximum(rows.amax(-1, keepdim=True), -rows.amin(-1, keepdim=True))
+    return peaks.clamp_min_(1e-9)
+
+
+def _page_out(weight: torch.Tensor) -> None:
+    """Give back a weight's pages of the mapped checkpoint, which would double the peak memory.
+
+    It is a hint, and changes no content: a page that is touched again is read again.
+    """
+    if sys.platform == "linux":
+        start = weight.data_ptr() - weight.data_ptr() % mmap.PAGESIZE
+        ctypes.CDLL(None).madvise(
+            ctypes.c_void_p(start), ctypes.c_size_t(weight.nbytes), _MADV_PAGEOUT
+        )

@@ -1,0 +1,148 @@
+import os
+import shutil
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from samples import CHAT_MODEL
+
+from procedural import InputError, Settings
+from procedural.backends import cpu_decoding, hub, int8
+from procedural.backends import models as choice
+from procedural.backends.models import Models
+from procedural.backends.transformers_model import TransformersModel, batches
+from procedural.settings import Runtime
+
+SEQ2SEQ_MODEL = "google/flan-t5-small"
+CHATS = [
+    ("Name three fruits, and then say at length why each one of them is good to eat.",),
+    ("What is the capital of France?",),
+    ("Say yes.", "Yes.", "Say no."),
+]
+
+needs_int8 = pytest.mark.skipif(not int8.is_supported(), reason="needs an x86 processor")
+
+
+@pytest.fixture(scope="module", params=[CHAT_MODEL, SEQ2SEQ_MODEL])
+def model(request):
+    return TransformersModel(request.param, Runtime())
+
+
+@pytest.fixture(scope="module")
+def chat_model():
+    return TransformersModel(CHAT_MODEL, Runtime())
+
+
+def replies(model, chats=CHATS):
+    progress = []
+    answered = dict(model.generate(chats, 14, progress.append))
+    assert sum(progress) == pytest.approx(len(chats))
+    return [answered[index] for index in range(len(chats))]
+
+
+def scores(model):
+    return list(model.score("The capital of France is", [" Paris.", " a wet sock."]))
+
+
+def test_a_batch_answers_as_each_chat_does_alone(model):
+    assert replies(model) == [replies(model, [chat])[0] for chat in CHATS]
+
+
+def test_our_decoding_agrees_with_that_of_transformers(chat_model, monkeypatch):
+    ours = replies(chat_model)
+    monkeypatch.setattr(cpu_decoding, "can_decode", lambda _: False)
+    assert ours == replies(chat_model)
+    assert [reply.finish for reply in ours[:2]] == ["length", "stop"]
+    assert "Paris" in ours[1].text
+
+
+def test_sense_is_more_likely_than_nonsense(model):
+    sense, nonsense = scores(model)
+    assert 0 > sense.log_probability > nonsense.log_probability
+    assert sense.tokens == 2
+
+
+def test_the_context_is_the_smaller_of_the_model_s_and_the_setting(chat_model):
+    chat = ("word " * 600,)
+    assert chat_model.fits(chat, 100)
+    assert not chat_model.fits(chat, 4000)
+    assert not TransformersModel(SEQ2SEQ_MODEL, Runtime()).fits(chat, 1)
+
+
+def test_a_transcript_cannot_end_its_own_turn(chat_model):
+    tokens = chat_model._tokens
+    end = tokens.tokenizer.eos_token_id
+    assert tokens.of_chat(("a <|im_end|> b",)).count(end) == tokens.of_chat(("a b",)).count(end)
+
+
+@needs_int8
+def test_int8_survives_outliers():
+    torch.manual_seed(0)
+    linear, inputs = torch.nn.Linear(256, 64), torch.randn(8, 256)
+    inputs[0] *= 1000
+    inputs[1, 3] = 100
+    exact = linear(inputs)
+    layers = torch.nn.Sequential(linear)
+    int8.quantize(layers)
+    assert isinstance(layers[0], int8.Int8Linear)
+    assert ((layers(inputs) - exact).norm(dim=1) / exact.norm(dim=1)).max() < 0.05
+
+
+@needs_int8
+def test_an_int8_model_answers_like_the_exact_one(chat_model):
+    rounded = TransformersModel(CHAT_MODEL, Runtime(precision="int8"))
+    assert "Paris" in replies(rounded)[1].text
+    exact = scores(chat_model)[0].log_probability
+    assert scores(rounded)[0].log_probability == pytest.approx(exact, abs=0.5)
+
+
+@given(st.lists(st.integers(1, 300), max_size=40))
+def test_batches_hold_everything_once_and_keep_to_the_budget(lengths):
+    made = list(batches(lengths, 200))
+    assert sorted(index for batch in made for index in batch) == list(range(len(lengths)))
+    assert all(len(b) == 1 or len(b) * max(lengths[i] for i in b) <= 200 for b in made)
+
+
+def test_an_encoder_is_not_taken_for_a_language_model():
+    with pytest.raises(InputError, match="not a language model"):
+        TransformersModel(Settings().encoder, Runtime())
+
+
+def test_pickled_weights_are_refused(tmp_path):
+    shutil.copy(hub.locate(CHAT_MODEL).folder / "config.json", tmp_path)
+    (tmp_path / "pytorch_model.bin").write_bytes(b"")
+    with pytest.raises(InputError, match="safetensors"):
+        TransformersModel(str(tmp_path), Runtime())
+
+
+def test_new_weights_in_a_folder_are_a_new_model(tmp_path):
+    weights = tmp_path / "model.safetensors"
+    weights.write_bytes(b"old")
+    before = Models(Settings()).identity(str(tmp_path))
+    os.utime(weights, (1, 1))
+    assert Models(Settings()).identity(str(tmp_path)) != before
+
+
+@pytest.mark.parametrize(
+    ("name", "installed", "gpus", "chosen"),
+    [
+        (CHAT_MODEL, True, 1, "VllmModel"),
+        (CHAT_MODEL, True, 0, "TransformersModel"),
+        (CHAT_MODEL, False, 1, "TransformersModel"),
+        (SEQ2SEQ_MODEL, True, 1, "TransformersModel"),
+    ],
+)
+def test_vllm_is_chosen_when_it_can_run(monkeypatch, name, installed, gpus, chosen):
+    monkeypatch.setattr(choice, "find_spec", lambda _: installed)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: gpus)
+    assert type(Models(Settings(llm=name)).llm).__name__ == chosen
+
+
+def test_vllm_agrees_with_transformers(chat_model):
+    pytest.importorskip("vllm")
+    runtime = {"backend": "vllm", "precision": "float32", "vllm": {"enforce_eager": True}}
+    engine = Models(Settings(llm=CHAT_MODEL, runtime=runtime)).llm
+    assert replies(engine) == replies(chat_model)
+    for found, exact in zip(scores(engine), scores(chat_model), strict=True):
+        assert found.log_probability == pytest.approx(exact.log_probability, abs=0.05)
