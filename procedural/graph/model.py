@@ -1,0 +1,153 @@
+"""`TaskGraph`, which is also the format of `graph.json`."""
+
+from collections import Counter
+from typing import Any, Literal, Self
+
+import networkx as nx
+from pydantic import ConfigDict, Field, ValidationError, model_validator
+from pydantic_core import from_json
+
+from procedural import storage
+from procedural.errors import InputError, describe
+from procedural.records import Record
+
+FORMAT = 1
+MAX_GRAPH_BYTES = 1 << 30
+
+
+class Stored(Record):
+    """Keys that we do not know are kept, so that loading and saving loses nothing."""
+
+    model_config = ConfigDict(extra="allow", validate_by_name=True, serialize_by_alias=True)
+
+
+class Step(Stored):
+    id: str
+    label: str
+    support: int = Field(description="How many of the sources that were used mention it.")
+    optional: bool = False
+    requires: tuple[tuple[str, ...], ...] = Field(
+        default=(), description="An OR of ANDs of step ids."
+    )
+    after: tuple[str, ...] = Field(
+        default=(), description="Steps that come first if they are done."
+    )
+
+    @property
+    def predecessors(self) -> list[str]:
+        return list(
+            dict.fromkeys([*(step for term in self.requires for step in term), *self.after])
+        )
+
+
+class Edge(Stored):
+    earlier: str = Field(validation_alias="from", serialization_alias="from")
+    later: str = Field(validation_alias="to", serialization_alias="to")
+    confidence: float = Field(ge=0, le=1)
+    agree: int = Field(description="Sources that have the two steps in this order.")
+    disagree: int = Field(description="Sources that have them the other way round.")
+
+
+class Mention(Stored):
+    """A place where a source speaks of a step."""
+
+    step: str | None = Field(description="The id of the key step, or null where none matched.")
+    text: str = Field(description="The wording that was matched.")
+    quote: str = Field(description="The source's own words.")
+    start: float | None = None
+    end: float | None = None
+
+
+class SummaryReport(Stored):
+    """What became of the language model's replies for one transcript."""
+
+    parts: int = Field(description="The pieces that the transcript was split into.")
+    truncated: int = Field(description="Replies that were cut off, whose last step was dropped.")
+    failed: int = Field(description="Replies with no step in them.")
+    steps: int = Field(description="Steps that count.")
+    unsupported: tuple[str, ...] = Field(description="Steps that the transcript does not support.")
+
+
+class SourceReport(Stored):
+    id: str
+    url: str | None = None
+    used: bool
+    reason: str | None = None
+    mentions: tuple[Mention, ...] = ()
+    summary: SummaryReport | None = None
+
+
+class ModelUse(Stored):
+    name: str
+    stands_in_for: str | None = Field(
+        default=None, description="The paper's model, if this is another."
+    )
+
+
+class TaskGraph(Stored):
+    """A task's key steps, what must come before what, and the evidence for both."""
+
+    format: Literal[1] = 1
+    task: str
+    steps: tuple[Step, ...]
+    edges: tuple[Edge, ...]
+    notes: tuple[str, ...] = Field(
+        default=(), description="What a reader should know before trusting it."
+    )
+    models: dict[str, ModelUse] = Field(default_factory=dict)
+    settings: dict[str, Any] = Field(default_factory=dict)
+    sources: tuple[SourceReport, ...]
+
+    @classmethod
+    def load(cls, location: storage.Location) -> Self:
+        """Read a `graph.json`, or the one in a folder.
+
+        Raises:
+            InputError: the file is missing, is not a valid graph, or has a newer format.
+        """
+        if storage.is_folder(location):
+            location = storage.join(location, "graph.json")
+        try:
+            content = from_json(
+                storage.read(location, MAX_GRAPH_BYTES).removeprefix(b"\xef\xbb\xbf")
+            )
+            version = content.get("format") if isinstance(content, dict) else None
+            if isinstance(version, int) and version > FORMAT:
+                raise InputError(f"{location} has the newer format {version}. Upgrade procedural.")
+            return cls.model_validate(content)
+        except ValueError as error:
+            cause = describe(error) if isinstance(error, ValidationError) else error
+            raise InputError(f"{location} is not a task graph: {cause}.") from error
+
+    def save(self, location: storage.Location) -> None:
+        """Write the graph as JSON, whole or not at all. Equal graphs give equal bytes."""
+        storage.write(location, self.model_dump_json(indent=1).encode() + b"\n")
+
+    def to_networkx(self) -> "nx.DiGraph[str]":
+        """A node a step and an edge a precondition, each with its fields as attributes.
+
+        Edges alone cannot say OR: read a node's `requires` for that.
+        """
+        graph: nx.DiGraph[str] = nx.DiGraph(task=self.task)
+        graph.add_nodes_from((step.id, step.model_dump(exclude={"id"})) for step in self.steps)
+        for edge in self.edges:
+            graph.add_edge(
+                edge.earlier, edge.later, **edge.model_dump(exclude={"earlier", "later"})
+            )
+        return graph
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        ids = Counter(step.id for step in self.steps)
+        if repeated := [step for step, count in ids.items() if count > 1]:
+            raise ValueError(f"two steps have the id {repeated[0]!r}")
+        pairs = {(earlier, step.id) for step in self.steps for earlier in step.predecessors}
+        cited = {mention.step for source in self.sources for mention in source.mentions}
+        named = {earlier for earlier, _ in pairs} | {step for step in cited if step is not None}
+        if unknown := named - set(ids):
+            raise ValueError(f"no step has the id {min(unknown)!r}")
+        if odd := pairs ^ {(edge.earlier, edge.later) for edge in self.edges}:
+            raise ValueError(f"the edges and the preconditions disagree on {min(odd)}")
+        if not nx.is_directed_acyclic_graph(self.to_networkx()):
+            raise ValueError("the preconditions form a cycle")
+        return self

@@ -1,0 +1,95 @@
+import random
+from itertools import pairwise, product
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from procedural.graph import sampler
+from procedural.graph.sampler import infer_by_sampling
+from procedural.graph.trees import infer_with_trees
+from procedural.runs import count_orders, usual_order
+from procedural.settings import Sampler, Trees
+
+QUICK = Sampler(moves=20_000, chains=2)
+DIAMONDS = nx.DiGraph([(0, 1), (0, 2), (1, 3), (2, 3), (3, 4), (3, 5), (5, 6), (4, 7), (6, 7)])
+
+any_runs = st.lists(st.lists(st.integers(0, 5), unique=True).map(tuple), min_size=1, max_size=8)
+
+
+def random_runs(graph, count, rng):
+    runs = []
+    for _ in range(count):
+        done = []
+        while ready := [s for s in graph if s not in done and set(graph.pred[s]) <= set(done)]:
+            done.append(rng.choice(ready))
+        runs.append(done)
+    return runs
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_sampler_recovers_a_graph_through_drops_and_swaps(seed):
+    rng = random.Random(seed)
+    runs = [[step for step in run if rng.random() > 0.2] for run in random_runs(DIAMONDS, 80, rng)]
+    for run in runs[:8]:
+        at = rng.randrange(len(run) - 1)
+        run[at], run[at + 1] = run[at + 1], run[at]
+    found = infer_by_sampling(list(map(tuple, runs)), 8, QUICK)
+    assert set(found.confidence) == set(DIAMONDS.edges)
+    assert found.requires[3] == [{1, 2}]
+
+
+def test_edge_frequencies_are_those_of_the_exact_posterior():
+    runs, noise = [(0, 1, 2), (1, 0, 2), (0, 2), (0, 1, 2)], 0.1
+    pairs = [(a, b) for a, b in product(range(3), repeat=2) if a != b]
+    exact, total = np.zeros((3, 3)), 0
+    for flags in product([0, 1], repeat=len(pairs)):
+        graph = nx.DiGraph([pair for pair, flag in zip(pairs, flags, strict=True) if flag])
+        graph.add_nodes_from(range(3))
+        if not nx.is_directed_acyclic_graph(graph):
+            continue
+        chance = np.exp(-1.5 * len(graph.edges) - sum(not graph.succ[s] for s in graph))
+        for left in (run[at:] for run in runs for at in range(len(run))):
+            waiting = [len(nx.ancestors(graph, step) & set(left)) for step in left]
+            weights = [noise * 0.3 ** (k - 1) if k else 1 for k in waiting]
+            chance *= weights[0] / sum(weights)
+        exact += chance * nx.to_numpy_array(graph, nodelist=range(3))
+        total += chance
+    sampled = sampler._sample(runs, 3, Sampler(min_noise=noise, max_noise=noise))
+    assert sampled == pytest.approx(exact / total, abs=0.03)
+
+
+def test_one_run_is_a_chain_of_low_confidence():
+    found = infer_by_sampling([(2, 0, 3, 1)], 5, QUICK)
+    assert found.confidence == dict.fromkeys(pairwise((2, 0, 3, 1)), 0.5)
+
+
+def test_confidence_grows_with_the_evidence():
+    few, many = (infer_by_sampling([(0, 1, 2)] * n, 3, QUICK).confidence[0, 1] for n in (2, 20))
+    assert few < 0.8 < many
+
+
+def test_trees_find_and_and_or():
+    runs = [(0, 2, 3), (2, 0, 3), (1, 2, 3), (2, 1, 3)] * 5
+    assert infer_with_trees(runs, 4, Trees()).requires[3] == [{0, 2}, {1, 2}]
+
+
+@pytest.mark.parametrize(
+    ("infer", "settings"), [(infer_by_sampling, Sampler(moves=500)), (infer_with_trees, Trees())]
+)
+@given(runs=any_runs)
+def test_any_runs_give_an_acyclic_graph_with_evidence(infer, settings, runs):
+    found = infer(runs, 6, settings)
+    edges = {(a, b) for b, terms in enumerate(found.requires) for term in terms for a in term}
+    assert edges == set(found.confidence)
+    assert nx.is_directed_acyclic_graph(nx.DiGraph(edges))
+    assert all(count_orders(runs, 6)[edge] > 0 for edge in edges)
+    assert infer(runs[::-1], 6, settings) == found
+
+
+def test_the_usual_order_follows_pairs_and_not_mean_position():
+    # Step 0 is always before step 1, but is mostly seen last and step 1 first.
+    runs = [(0, 1)] + [(2, 0)] * 4 + [(1, 3)] * 4
+    assert usual_order(runs, 5) == [2, 0, 1, 3, 4]
