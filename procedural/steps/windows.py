@@ -1,0 +1,52 @@
+"""A transcript as short, overlapping stretches of words, which are what gets quoted."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
+
+from procedural.records import Source
+from procedural.settings import Evidence
+from procedural.steps.accounts import Statement
+
+Span = tuple[int, int]
+
+# Scripts without spaces count two characters as a word. The bound keeps any quote short.
+UNSPACED = "\u0e00-\u0e7f\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
+_WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]{{1,40}}")
+_ENDS_SENTENCE = re.compile(r"[.!?。！？][\"')”’]*$")
+_SHORTEST_SENTENCE = 3
+
+
+def windows(text: str, settings: Evidence) -> list[Span]:
+    """Spans that cover every word. None crosses the end of a sentence, where the text has any."""
+    size, stride = settings.window_words, min(settings.window_stride, settings.window_words)
+    words = [match.span() for match in _WORD.finditer(text)]
+    spans = []
+    for first, stop in pairwise(_sentence_bounds(text, words)):
+        if stop - first < size + stride:
+            spans.append((words[first][0], words[stop - 1][1]))
+        else:
+            starts = [*range(first, stop - size, stride), stop - size]
+            spans += [(words[start][0], words[start + size - 1][1]) for start in starts]
+    return spans
+
+
+def quote(source: Source, spans: Sequence[Span]) -> Iterator[Statement]:
+    """Each span of the transcript, with the times of the segments that hold it."""
+    transcript, segments = source.transcript, source.segments or ()
+    stops = list(accumulate(len(segment.text) + 1 for segment in segments))
+    for begin, stop in spans:
+        held = segments[bisect_right(stops, begin) : bisect_right(stops, stop - 1) + 1]
+        start = min((segment.start for segment in held), default=None)
+        end = max((segment.end for segment in held), default=None)
+        yield Statement(transcript[begin:stop], transcript[begin:stop], start, end)
+
+
+def _sentence_bounds(text: str, words: list[Span]) -> list[int]:
+    bounds = [0]
+    for count, word in enumerate(words, 1):
+        long_enough = count - bounds[-1] >= _SHORTEST_SENTENCE
+        if count == len(words) or (long_enough and _ENDS_SENTENCE.search(text, *word)):
+            bounds.append(count)
+    return bounds

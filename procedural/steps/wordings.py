@@ -1,0 +1,61 @@
+"""The distinct wordings in some accounts, which are what both ways of clustering group."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from procedural.backends.protocols import Vectors
+from procedural.errors import InputError
+from procedural.steps.accounts import Account, KeyStep, normal_form
+
+MAX_WORDINGS = 10_000
+
+
+@dataclass(frozen=True)
+class Wordings:
+    texts: list[str]
+    vectors: Vectors
+    counts: NDArray[np.float32]  # How often each is used.
+    positions: NDArray[np.float32]  # Its mean place in an account, from 0 to 1.
+    accounts: list[frozenset[int]]  # The accounts that use it.
+
+    @classmethod
+    def of(cls, accounts: Sequence[Account]) -> "Wordings":
+        uses: dict[str, list[tuple[int, int]]] = defaultdict(list)
+        for number, account in enumerate(accounts):
+            for at, text in enumerate(account.texts):
+                if form := normal_form(text):
+                    uses[form].append((number, at))
+        if len(uses) > MAX_WORDINGS:
+            raise InputError(
+                f"The sources word their steps in {len(uses):,} ways, and the limit for finding key"
+                f" steps is {MAX_WORDINGS:,}. Give fewer sources, or the key steps with --steps."
+            )
+        groups = list(uses.values())
+        spellings = (Counter(accounts[n].statements[at].text for n, at in g) for g in groups)
+        places = ([(at + 0.5) / len(accounts[n].statements) for n, at in g] for g in groups)
+        return cls(
+            texts=[spelling.most_common(1)[0][0].strip() for spelling in spellings],
+            vectors=np.array([accounts[group[0][0]].vectors[group[0][1]] for group in groups]),
+            counts=np.array([len(group) for group in groups], dtype=np.float32),
+            positions=np.array([np.mean(place) for place in places], dtype=np.float32),
+            accounts=[frozenset(number for number, _ in group) for group in groups],
+        )
+
+    def centre(self, members: Collection[int]) -> Vectors:
+        """The mean vector. The product of two is the mean cosine between their members."""
+        rows = sorted(members)
+        return np.average(self.vectors[rows], axis=0, weights=self.counts[rows])
+
+    def users(self, members: Collection[int]) -> frozenset[int]:
+        return frozenset().union(*(self.accounts[member] for member in members))
+
+    def key_step(self, members: Collection[int]) -> KeyStep:
+        """The members as a step, labelled by the most typical of them."""
+        rows = sorted(members)
+        typical = rows[int((self.vectors[rows] @ self.centre(rows)).round(5).argmax())]
+        rows.sort(key=lambda row: row != typical)
+        return KeyStep(tuple(self.texts[row] for row in rows), self.vectors[rows])
