@@ -1,0 +1,108 @@
+"""Model output for the pipeline: from the cache, or else from the model and then into the cache."""
+
+import io
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from procedural import progress
+from procedural.backends.models import Models
+from procedural.backends.neighbours import unit
+from procedural.backends.protocols import Chat, Likelihood, Vectors
+from procedural.cache import Cache
+from procedural.settings import Settings
+from procedural.steps.accounts import Account, Statement
+from procedural.steps.summarize import Summarizer, Summary
+
+Statements = tuple[Statement, ...]
+Texts = tuple[str, ...]
+
+_ENCODE_BATCH = 512
+_LIKELIHOOD = TypeAdapter(Likelihood)
+
+
+class ModelOutputs:
+    def __init__(self, settings: Settings, models: Models) -> None:
+        self._settings = settings
+        self._models = models
+        self._cache = Cache(settings.cache)
+
+    def summaries(
+        self, transcripts: Mapping[str, str], prompt: Callable[[str], Chat]
+    ) -> dict[str, Summary]:
+        """A summary for each named transcript. Equal transcripts are summarised once."""
+        settings = self._settings
+        shared = self._language_model_key(settings.llm, settings.llm_url) | {
+            "reply_tokens": settings.summarize.reply_tokens,
+            "context_tokens": settings.runtime.context_tokens,
+        }
+        keys = {text: shared | {"chat": prompt(text)} for text in transcripts.values()}
+        found = self._cache.get_many("summaries", keys, Summary.model_validate_json)
+        if missing := [text for text in keys if text not in found]:
+            self._models.check()
+            for text, summary in self._summarize(missing, prompt):
+                self._cache.put("summaries", keys[text], summary.model_dump_json().encode())
+                found[text] = summary
+            self._models.release_llm()
+        return {name: found[text] for name, text in transcripts.items()}
+
+    def accounts(self, groups: Iterable[Statements]) -> dict[Statements, Account]:
+        """Each group with its unit vectors. A group, such as a source's lines, is one entry."""
+        model = self._models.identity(self._settings.encoder)
+        texts = {group: tuple(statement.text for statement in group) for group in groups}
+        keys = {group: {"model": model, "texts": group} for group in texts.values() if group}
+        found = self._cache.get_many("vectors", keys, _parse_vectors)
+        if missing := [group for group in keys if group not in found]:
+            for group, vectors in self._encode(missing):
+                stored = io.BytesIO()
+                np.save(stored, unit(vectors).astype(np.float16))
+                self._cache.put("vectors", keys[group], stored.getvalue())
+                found[group] = _parse_vectors(stored.getvalue())  # Exactly what a rerun will read.
+        found[()] = np.zeros((0, 0), dtype=np.float32)
+        return {group: Account(group, found[words]) for group, words in texts.items()}
+
+    def likelihoods(self, prompt: str, texts: Mapping[str, str]) -> dict[str, Likelihood]:
+        """The ranker's likelihood of each named text after the prompt."""
+        assert self._settings.ranking_model, "only a run that ranks asks for likelihoods"
+        shared = self._language_model_key(*self._settings.ranking_model) | {"prompt": prompt}
+        keys = {text: shared | {"text": text} for text in texts.values()}
+        found = self._cache.get_many("likelihoods", keys, _LIKELIHOOD.validate_json)
+        if missing := [text for text in keys if text not in found]:
+            ranker = self._models.ranker
+            ranker.load()
+            with progress.bar("Ranking", len(missing)) as advance:
+                for text, likelihood in zip(missing, ranker.score(prompt, missing), strict=True):
+                    self._cache.put("likelihoods", keys[text], _LIKELIHOOD.dump_json(likelihood))
+                    found[text] = likelihood
+                    advance(1)
+        return {name: found[text] for name, text in texts.items()}
+
+    def _summarize(
+        self, transcripts: Sequence[str], prompt: Callable[[str], Chat]
+    ) -> Iterator[tuple[str, Summary]]:
+        summarizer = Summarizer(self._models.llm, prompt, self._settings.summarize.reply_tokens)
+        return summarizer.summarize(transcripts)
+
+    def _encode(self, groups: Sequence[Texts]) -> Iterator[tuple[Texts, Vectors]]:
+        """Each group as soon as its texts are encoded. Step lists share most of theirs."""
+        texts = list(dict.fromkeys(text for group in groups for text in group))
+        encoder = self._models.encoder
+        encoder.load()
+        encoded: dict[str, Vectors] = {}
+        with progress.bar(f"Embedding {len(texts):,} phrases", len(texts)) as advance:
+            for group in groups:
+                while any(text not in encoded for text in group):
+                    batch = texts[len(encoded) : len(encoded) + _ENCODE_BATCH]
+                    encoded.update(zip(batch, encoder.encode(batch), strict=True))
+                    advance(len(batch))
+                yield group, np.array([encoded[text] for text in group])
+
+    def _language_model_key(self, name: str, url: str | None) -> dict[str, object]:
+        key = {"model": self._models.identity(name, url)}
+        precision = self._settings.runtime.precision
+        return key if precision == "auto" else key | {"precision": precision}
+
+
+def _parse_vectors(stored: bytes) -> Vectors:
+    return unit(np.load(io.BytesIO(stored), allow_pickle=False).astype(np.float32))

@@ -1,0 +1,54 @@
+"""From sources to a graph, in one process."""
+
+from collections.abc import Iterable, Sequence
+
+from procedural import phases, storage
+from procedural.assembly import assemble
+from procedural.backends.models import Models
+from procedural.findings import Findings
+from procedural.graph.model import TaskGraph
+from procedural.graph.sampler import infer_by_sampling
+from procedural.graph.trees import infer_with_trees
+from procedural.outputs import ModelOutputs
+from procedural.records import Source
+from procedural.runs import Preconditions
+from procedural.settings import Settings
+
+
+def build(
+    sources: Iterable[Source],
+    *,
+    task: str | None = None,
+    steps: Sequence[str] | None = None,
+    settings: Settings | None = None,
+) -> TaskGraph:
+    """Find a task's key steps and what must come before what.
+
+    The same sources, settings and model output give the same graph, in any order of sources.
+
+    Args:
+        sources: transcripts and step lists, such as those from `read_sources`.
+        task: what is being done, as in "change a tire". Needed unless the sources name it.
+        steps: the key steps, if they are known. Their order means nothing.
+        settings: the preset, the models and every threshold.
+
+    Raises:
+        InputError: the sources, steps, settings or models cannot be used.
+        ModelError: a model failed in mid-run. Calling again resumes from the cache.
+    """
+    settings = settings or Settings()
+    found = phases.select(sources, task, steps, settings)
+    storage.check_writable(settings.cache)
+    outputs = ModelOutputs(settings, Models(settings))
+    phases.generate(found, outputs)
+    phases.embed(found, outputs)
+    phases.cluster(found)
+    phases.align(found)
+    phases.score(found, outputs)
+    return assemble(found, _infer(found))
+
+
+def _infer(found: Findings) -> Preconditions:
+    if found.is_paper:
+        return infer_with_trees(found.runs(), len(found.steps), found.settings.trees)
+    return infer_by_sampling(found.runs(), len(found.steps), found.settings.sampler)
