@@ -1,0 +1,1 @@
+"""A graph in forms for people and other programs."""
