@@ -1,0 +1,3 @@
+from procedural.cli.app import main
+
+raise SystemExit(main())
