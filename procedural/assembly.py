@@ -18,7 +18,7 @@ _PAPER_MODELS = {
     "ranker": "openai-community/gpt2-xl",
 }
 _FEW_SOURCES = 5
-_ID_WORDS = 6
+_ID_WORDS = 8
 
 
 def assemble(found: Findings, preconditions: Preconditions) -> TaskGraph:

@@ -97,8 +97,8 @@ def cluster(found: Findings) -> None:
         found.steps = cluster_by_linkage(accounts, settings.linkage)
     if not found.steps:
         raise InputError(
-            "The sources have no step in common. Check that they are of one task, lower"
-            " linkage.min_share or linkage.cut, or give the key steps with --steps."
+            "The sources have no step in common. Check that they are of one task, choose a stronger"
+            " --llm, lower linkage.min_share, or give the key steps with --steps."
         )
     if len(found.steps) > MAX_KEY_STEPS:
         raise InputError(
@@ -119,6 +119,8 @@ def align(found: Findings) -> None:
     for id, alignment in found.alignments.items():
         if not alignment:
             found.left_out[id] = "it mentions none of the key steps"
+    if not found.used():
+        raise InputError("No source mentions any key step. Check that --steps is for this task.")
 
 
 def score(found: Findings, outputs: ModelOutputs) -> None:

@@ -82,7 +82,7 @@ class Summarize(Group):
 class Evidence(Group):
     window_words: Count = 12
     window_stride: Count = 4
-    min_support: Share = 0.42
+    min_support: Share = 0.38
 
 
 class Linkage(Group):

@@ -121,6 +121,20 @@ def test_a_step_that_the_model_made_up_does_not_count(served, server):
     assert graph.sources[0].summary.unsupported == ("Polish the silverware",)
 
 
+def test_a_quote_shares_more_than_an_article_and_the_object(served, server):
+    server.chat = lambda _: completion(
+        "1. Take the plant out\n2. Fill in the sides\n3. Water the plant"
+    )
+    sources = read_sources(EXAMPLES / "transcripts" / "chatty.vtt")
+    [report] = build(sources, task="repot a houseplant", settings=served()).sources
+    assert report.mentions[-1].quote == "And last of all, water it."
+
+
+def test_steps_that_no_source_mentions_are_refused(configure):
+    with pytest.raises(InputError, match="No source mentions any key step"):
+        build(videos(2), steps=["Polish silverware"], settings=configure())
+
+
 def test_cut_off_and_empty_replies_are_counted(served, server):
     def chat(prompt):
         if "episode 0" in prompt:

@@ -11,14 +11,16 @@ from procedural.steps.windows import Span
 
 # The summary's order chooses between windows that back a line about equally, such as the
 # introduction that promises a step and the place where it is done.
-_NEARLY_AS_GOOD = 0.1
+_NEARLY_AS_GOOD = 0.15
+# Many lines share an object, and a summary mostly keeps the speaker's verb.
+_VERB_WEIGHT = 2
 
 
 def ground(lines: Account, windows: Account, min_support: float) -> list[Statement | None]:
     """Each line with its quote, or None for one that the model made up."""
     if not lines.statements or not windows.statements:
         return [None] * len(lines.statements)
-    scores = support(windows, lines.texts, lines.vectors)
+    scores = support(windows, lines.texts, lines.vectors, _VERB_WEIGHT)
     best = scores.max(axis=0)
     path = ordered_path(scores - (best - _NEARLY_AS_GOOD).clip(min_support), shared=True)
     return [
