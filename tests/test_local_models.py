@@ -89,11 +89,12 @@ def test_int8_survives_outliers():
     assert ((layers(inputs) - exact).norm(dim=1) / exact.norm(dim=1)).max() < 0.05
 
 
-@needs_int8
-def test_an_int8_model_answers_like_the_exact_one(chat_model):
-    rounded = TransformersModel(CHAT_MODEL, Runtime(precision="int8"))
-    assert "Paris" in replies(rounded)[1].text
-    exact = scores(chat_model)[0].log_probability
+@pytest.mark.parametrize("precision", ["bfloat16", pytest.param("int8", marks=needs_int8)])
+def test_a_rounded_model_answers_like_the_exact_one(model, precision):
+    rounded = TransformersModel(model._files.name, Runtime(precision=precision))
+    [reply], [expected] = replies(rounded, CHATS[1:2]), replies(model, CHATS[1:2])
+    assert (reply.text[:4], reply.finish) == (expected.text[:4], "stop")
+    exact = scores(model)[0].log_probability
     assert scores(rounded)[0].log_probability == pytest.approx(exact, abs=0.5)
 
 

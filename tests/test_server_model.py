@@ -68,11 +68,13 @@ def test_the_context_that_a_server_states_is_kept_to(server):
 
 def test_scores_are_those_of_the_text_alone(server):
     def echo(request):
-        offsets = [match.start() for match in re.finditer(r"\s?\S+", request["prompt"] + " more")]
+        offsets = [
+            match.start() for match in re.finditer(r"\s?\S+", f"<s> {request['prompt']} more")
+        ]
         scores = {"text_offset": offsets, "token_logprobs": [None, *range(-1, -len(offsets), -1)]}
         return 200, {"choices": [{"logprobs": scores}]}
 
     server.complete = echo
     model = ServerModel("scripted", server.url, Runtime())
     model.check_scoring()
-    assert list(model.score("a b", [" c d"])) == [Likelihood(-2 - 3, 2)]
+    assert list(model.score("a b", [" c d"])) == [Likelihood(-3 - 4, 2)]

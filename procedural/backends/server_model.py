@@ -114,8 +114,9 @@ class ServerModel:
                 "/completions", body={"model": self._name, **asked}, cast_to=object
             )
             echoed = response["choices"][0]["logprobs"]
-            places = list(zip(echoed["text_offset"], echoed["token_logprobs"], strict=True))[:-1]
-            scored = [value for offset, value in places if offset >= len(prompt)]
+            *places, (end, _) = zip(echoed["text_offset"], echoed["token_logprobs"], strict=True)
+            # From the end, because a server may put a start token's text before the prompt.
+            scored = [value for offset, value in places if offset >= end - len(text)]
             if not scored:
                 raise ValueError("it did not echo the prompt")
             return Likelihood(sum(scored), len(scored))

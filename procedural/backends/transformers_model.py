@@ -90,9 +90,10 @@ class TransformersModel:
 
     def _reply(self, prompt: list[int], written: list[int]) -> Reply:
         ends = self._model.generation_config.eos_token_id
-        length = next((at for at, token in enumerate(written) if token in ends), len(written))
-        finish: Any = "stop" if length < len(written) else "length"
-        return Reply(self._tokens.decode(written[:length]), finish, len(prompt), length)
+        for at, token in enumerate(written):
+            if token in ends:
+                return Reply(self._tokens.decode(written[:at]), "stop", len(prompt), at + 1)
+        return Reply(self._tokens.decode(written), "length", len(prompt), len(written))
 
     @torch.inference_mode()
     def _likelihood(self, given: list[int], scored: list[int]) -> Likelihood:
