@@ -66,6 +66,12 @@ def test_one_run_is_a_chain_of_low_confidence():
     assert found.confidence == dict.fromkeys(pairwise((2, 0, 3, 1)), 0.5)
 
 
+def test_a_step_seen_once_is_not_stranded():
+    found = infer_by_sampling([(0, 1, 2, 6), (3, 4, 5, 6)], 7, QUICK)
+    assert set(found.confidence) == {*pairwise((0, 1, 2, 6)), *pairwise((3, 4, 5, 6))}
+    assert found.confidence[0, 1] < 0.5
+
+
 def test_confidence_grows_with_the_evidence():
     few, many = (infer_by_sampling([(0, 1, 2)] * n, 3, QUICK).confidence[0, 1] for n in (2, 20))
     assert few < 0.8 < many

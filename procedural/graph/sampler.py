@@ -74,11 +74,17 @@ def _problem(distinct: list[tuple[Run, int]], steps: int, settings: Sampler) -> 
 def _edges(
     shares: NDArray[np.float64], before: NDArray[np.int64], min_confidence: float
 ) -> dict[Pair, float]:
-    """The frequent edges that the runs' majority backs, surest first, without implied ones."""
-    likely = np.argwhere((shares >= min_confidence) & (before > before.T)).tolist()
+    """The frequent edges that most runs back, without implied ones. The surest win in a cycle.
+
+    Where samples split between several edges, none may be frequent. So a step left without a parent
+    or a child gets its likeliest one that no run contradicts, with that low confidence.
+    """
     graph: nx.DiGraph[int] = nx.DiGraph()
     graph.add_nodes_from(range(len(shares)))
-    for a, b in sorted(likely, key=lambda pair: -shares[tuple(pair)]):
-        if not nx.has_path(graph, b, a):
+    backed = map(tuple, np.argwhere(before > before.T).tolist())
+    for a, b in sorted(backed, key=lambda pair: -shares[pair]):
+        stranded = not graph.out_degree(a) or not graph.in_degree(b)
+        wanted = shares[a, b] >= min_confidence or (stranded and not before[b, a])
+        if wanted and not nx.has_path(graph, b, a):
             graph.add_edge(a, b)
     return {(a, b): float(shares[a, b]) for a, b in sorted(nx.transitive_reduction(graph).edges)}

@@ -12,6 +12,7 @@ from procedural.errors import InputError
 from procedural.steps.accounts import Account, KeyStep, normal_form
 
 MAX_WORDINGS = 10_000
+_COST_PER_LETTER = 0.003  # Of two wordings that are about as typical, the shorter is the label.
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,8 @@ class Wordings:
     def key_step(self, members: Collection[int]) -> KeyStep:
         """The members as a step, labelled by the most typical of them."""
         rows = sorted(members)
-        typical = rows[int((self.vectors[rows] @ self.centre(rows)).round(5).argmax())]
+        lengths = np.array([len(self.texts[row]) for row in rows])
+        merits = self.vectors[rows] @ self.centre(rows) - _COST_PER_LETTER * lengths
+        typical = rows[int(merits.round(5).argmax())]
         rows.sort(key=lambda row: row != typical)
         return KeyStep(tuple(self.texts[row] for row in rows), self.vectors[rows])
