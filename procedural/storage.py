@@ -74,7 +74,8 @@ def check_writable(folder: Location) -> None:
     """Fail now, and not after the slow work, if a local folder cannot be made or written to."""
     filesystem, path = _resolve(folder)
     if isinstance(filesystem, LocalFileSystem):
-        nearest = next(place for place in (Path(path), *Path(path).parents) if place.exists())
+        # Unlike Path.exists, os.access does not raise inside a folder that may not be entered.
+        nearest = next(at for at in (Path(path), *Path(path).parents) if os.access(at, os.F_OK))
         if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
             raise InputError(f"{nearest}: not a folder that can be written to. Choose another.")
 
@@ -95,7 +96,7 @@ def _replace(path: Path, data: bytes) -> None:
 def _resolve(location: Location) -> tuple[AbstractFileSystem, str]:
     name = os.fspath(location)
     if "://" not in name:  # fsspec would take a "::" in a file's name for a chain of URLs.
-        return LocalFileSystem(), Path(name).expanduser().absolute().as_posix()
+        return LocalFileSystem(), Path(os.path.expanduser(name)).absolute().as_posix()  # noqa: PTH111
     try:
         filesystem, path = url_to_fs(name, use_listings_cache=False)
     except (ImportError, ValueError) as error:

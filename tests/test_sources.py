@@ -160,6 +160,15 @@ def test_a_folder_gives_each_source_once_and_nothing_else(tmp_path):
     assert [source.id for source in sources] == ["a", "b [1]::*"]
 
 
+def test_links_and_names_with_a_tilde_are_ordinary_files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "~draft.txt").write_text("words")
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / "link.txt").symlink_to(tmp_path / "~draft.txt")
+    assert [source.id for source in read_sources("~draft.txt")] == ["~draft"]
+    assert [source.id for source in read_sources("in/../in/")] == ["link"]
+
+
 def test_what_read_prints_reads_back_the_same(tmp_path):
     sources = read_sources(EXAMPLES)
     printed = "\n".join(json.dumps(as_record(source)) for source in sources)
