@@ -87,12 +87,8 @@ def cluster(found: Findings) -> None:
             f" to do {found.task!r}, choose a stronger --llm, or lower evidence.min_support."
         )
     if found.is_paper:
-        found.steps, exhausted = cluster_by_cliques(accounts, settings.cliques)
-        if exhausted:
-            found.notes.append(
-                f"The search for cliques stopped at its budget of {settings.cliques.budget:,}"
-                " (cliques.budget), so some key steps may be missing."
-            )
+        found.steps, notes = cluster_by_cliques(accounts, settings.cliques)
+        found.notes += notes
     else:
         found.steps = cluster_by_linkage(accounts, settings.linkage)
     if not found.steps:

@@ -51,9 +51,18 @@ def test_the_search_stops_at_its_budget():
     for n in range(60):
         vectors[n, 1 + 2 * (n // 3) :][:2] = np.sqrt(0.08) * np.array(at_angle(120 * n))
     accounts = [account(**{f"w{n}": vector}) for n, vector in enumerate(vectors)]
-    steps, exhausted = cluster_by_cliques(accounts, Cliques(budget=500))
-    assert exhausted
+    steps, [note] = cluster_by_cliques(accounts, Cliques(budget=500))
+    assert "budget of 500" in note
     assert len(steps) == 1
+
+
+def test_cliques_that_cover_few_sentences_name_the_setting():
+    common, *rare = np.eye(31)
+    accounts = [account(a=common)] * 6 + [account(**{f"w{n}": v}) for n, v in enumerate(rare)]
+    [note] = cluster_by_cliques(accounts, Cliques())[1]
+    assert "Only 17%" in note
+    assert "cliques.similarity" in note
+    assert cluster_by_cliques(accounts[:7], Cliques())[1] == []
 
 
 def test_algorithm_1_takes_the_best_pair_first_and_each_step_once():

@@ -13,6 +13,8 @@ from procedural.settings import Cliques
 from procedural.steps.accounts import Account, KeyStep
 from procedural.steps.wordings import Wordings
 
+_LOW_COVERAGE = 0.25
+
 
 @dataclass(frozen=True)
 class _Cluster:
@@ -22,8 +24,8 @@ class _Cluster:
 
 def cluster_by_cliques(
     accounts: Sequence[Account], settings: Cliques
-) -> tuple[list[KeyStep], bool]:
-    """The key steps, and whether the search for cliques ran out of budget.
+) -> tuple[list[KeyStep], list[str]]:
+    """The key steps, and notes for the user on why some may be missing.
 
     n sentences can have 3^(n/3) maximal cliques, so each connected group gets a budget.
     """
@@ -41,7 +43,19 @@ def cluster_by_cliques(
     clusters = [_Cluster(clique, wordings.centre(clique)) for clique in large]
     while len(merged := _merge(clusters, wordings, settings)) < len(clusters):
         clusters = merged
-    return [wordings.key_step(cluster.members) for cluster in clusters], exhausted
+    notes = []
+    if exhausted:
+        notes.append(
+            f"The search for cliques stopped at its budget of {settings.budget:,}"
+            " (cliques.budget), so some key steps may be missing."
+        )
+    covered = wordings.counts[list(set().union(*large))].sum() / wordings.counts.sum()
+    if covered < _LOW_COVERAGE:
+        notes.append(
+            f"Only {covered:.0%} of the sentences are in a large enough clique, so key steps are"
+            " probably missing. Lower cliques.similarity or cliques.min_size."
+        )
+    return [wordings.key_step(cluster.members) for cluster in clusters], notes
 
 
 def _maximal_cliques(wordings: Wordings, settings: Cliques) -> tuple[list[frozenset[int]], bool]:
