@@ -77,7 +77,9 @@ def test_a_transcript_cannot_end_its_own_turn(chat_model):
 
 
 @needs_int8
-def test_int8_survives_outliers():
+@pytest.mark.parametrize("vnni", {False, int8.has_vnni()})
+def test_int8_survives_outliers(monkeypatch, vnni):
+    monkeypatch.setattr(int8, "has_vnni", lambda: vnni)
     torch.manual_seed(0)
     linear, inputs = torch.nn.Linear(256, 64), torch.randn(8, 256)
     inputs[0] *= 1000

@@ -1,9 +1,12 @@
 """Greedy decoding of a batch on a CPU, where padding and finished rows cost as much as real work.
 
-So prompts are read one at a time, replies are written together, and a row leaves when it is done.
+So prompts are read one at a time, after the start that they share. Replies are written together,
+and a row leaves when it is done.
 """
 
 from collections.abc import Iterator
+from copy import deepcopy
+from itertools import takewhile
 from typing import Any
 
 import torch
@@ -57,15 +60,25 @@ def _read(
 ) -> list["_Layer"]:
     """The attention cache for all but the last token of each prompt, aligned on the right."""
     layers: list[_Layer] = []
+    shared = _shared_length(prompts)
+    start = DynamicCache()
+    if shared:
+        model.base_model(torch.tensor([prompts[0][:shared]]), cache=start, use_cache=True)
     for row, prompt in enumerate(prompts):
-        own: Any = DynamicCache()
-        model.base_model(torch.tensor([prompt[:-1]]), cache=own, use_cache=True)
+        own: Any = deepcopy(start)
+        model.base_model(torch.tensor([prompt[shared:-1]]), cache=own, use_cache=True)
         layers = layers or [_Layer(read, len(prompts), width, reply_tokens) for read in own.layers]
         for layer, read in zip(layers, own.layers, strict=True):
             layer.keys[row, :, 1 - len(prompt) :] = read.keys[0]
             layer.values[row, :, 1 - len(prompt) :] = read.values[0]
         advance(len(prompt))
     return layers
+
+
+def _shared_length(prompts: list[list[int]]) -> int:
+    """How many tokens all prompts start with, leaving each at least one to read."""
+    columns = zip(*(prompt[:-2] for prompt in prompts), strict=False)
+    return sum(1 for _ in takewhile(lambda column: len(set(column)) == 1, columns))
 
 
 class _Layer(DynamicLayer):

@@ -1,6 +1,6 @@
-"""Eight-bit matrix products, for x86 processors without bfloat16 instructions.
+"""Eight-bit matrix products, for x86 processors.
 
-There, bfloat16 is emulated and very slow, and float32 takes 10 GB for the default model. Plain
+They are two to many times as fast as bfloat16, and float32 takes 10 GB for the default model. Plain
 dynamic quantisation ruins a language model, because a few huge activations take up the whole
 range. So inputs and weights are first turned by the same orthogonal matrix, which leaves their
 product as it is but spreads the outliers, and each token gets its own scale.
@@ -10,10 +10,13 @@ import ctypes
 import mmap
 import sys
 import warnings
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import torch
 from scipy.linalg import hadamard
+
+Product = Callable[[torch.Tensor], torch.Tensor]  # Of rows between -1 and 1.
 
 _MADV_PAGEOUT = 21
 _BLOCK = 64
@@ -22,6 +25,11 @@ _ROTATION = torch.tensor(hadamard(_BLOCK) / _BLOCK**0.5, dtype=torch.float32)
 
 def is_supported() -> bool:
     return "fbgemm" in torch.backends.quantized.supported_engines
+
+
+def has_vnni() -> bool:
+    features = torch.cpu.get_capabilities()
+    return bool(features.get("avx512_vnni") or features.get("avx_vnni"))
 
 
 def quantize(model: torch.nn.Module) -> None:
@@ -51,20 +59,39 @@ class Int8Linear(torch.nn.Module):
     def __init__(self, linear: torch.nn.Linear) -> None:
         super().__init__()
         weight = _rotate(linear.weight.detach().float())
-        scales = _row_peaks(weight).flatten().double() / 127
-        zeros = torch.zeros(len(weight), dtype=torch.long)
-        quantized = torch.quantize_per_channel(weight, scales, zeros, 0, torch.qint8)
-        self.packed = torch.ops.quantized.linear_prepack(quantized, None)
+        product = _vnni_product if has_vnni() else _avx2_product
+        self.multiply = product(weight, _row_peaks(weight).flatten() / 127)
         self.bias = linear.bias
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         rotated = _rotate(inputs)
         peaks = _row_peaks(rotated)
-        # Seven bits for the inputs: without VNNI, the sum of two 8-bit products can overflow.
-        outputs: torch.Tensor = torch.ops.quantized.linear_dynamic(
-            rotated.div_(peaks), self.packed, reduce_range=True
-        ).mul_(peaks)
+        outputs = self.multiply(rotated.div_(peaks)).mul_(peaks)
         return outputs if self.bias is None else outputs.add_(self.bias)
+
+
+def _vnni_product(weight: torch.Tensor, scales: torch.Tensor) -> Product:
+    """By oneDNN, which reads prompts 1.6 times as fast as FBGEMM, but is slow without VNNI."""
+    rounded = weight.div_(scales[:, None]).round_().to(torch.int8)
+    packed = torch.ops.onednn.qlinear_prepack(rounded, None)
+    zeros = torch.zeros(len(scales), dtype=torch.long)
+
+    def multiply(rows: torch.Tensor) -> torch.Tensor:
+        levels = rows.mul_(127).add_(128.5).to(torch.uint8)
+        outputs: torch.Tensor = torch.ops.onednn.qlinear_pointwise(
+            levels, 1 / 127, 128, packed, scales, zeros, None, 1.0, 0, torch.float32, "none", [], ""
+        )
+        return outputs
+
+    return multiply
+
+
+def _avx2_product(weight: torch.Tensor, scales: torch.Tensor) -> Product:
+    """By FBGEMM, with seven bits for the inputs: here the sum of two 8-bit products overflows."""
+    zeros = torch.zeros(len(scales), dtype=torch.long)
+    quantized = torch.quantize_per_channel(weight, scales.double(), zeros, 0, torch.qint8)
+    packed = torch.ops.quantized.linear_prepack(quantized, None)
+    return lambda rows: torch.ops.quantized.linear_dynamic(rows, packed, reduce_range=True)
 
 
 def _rotate(rows: torch.Tensor) -> torch.Tensor:

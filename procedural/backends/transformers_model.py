@@ -124,9 +124,7 @@ def batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
 def _best_precision(device: torch.device, weight_bytes: int) -> Precision:
     if weight_bytes < _SMALL_MODEL_BYTES:
         return "float32"
-    features = torch.cpu.get_capabilities()
-    native = device.type != "cpu" or features.get("avx512_bf16") or features.get("amx_bf16")
-    return "int8" if not native and int8.is_supported() else "bfloat16"
+    return "int8" if device.type == "cpu" and int8.is_supported() else "bfloat16"
 
 
 def _greedy(shipped: GenerationConfig, tokenizer: Any) -> GenerationConfig:
