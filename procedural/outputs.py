@@ -33,7 +33,7 @@ class ModelOutputs:
     ) -> dict[str, Summary]:
         """A summary for each named transcript. Equal transcripts are summarised once."""
         settings = self._settings
-        shared = self._language_model_key(settings.llm, settings.llm_url) | {
+        shared = self._model_key(settings.llm, settings.llm_url) | {
             "reply_tokens": settings.summarize.reply_tokens,
             "context_tokens": settings.runtime.context_tokens,
         }
@@ -49,9 +49,9 @@ class ModelOutputs:
 
     def accounts(self, groups: Iterable[Statements]) -> dict[Statements, Account]:
         """Each group with its unit vectors. A group, such as a source's lines, is one entry."""
-        model = self._models.identity(self._settings.encoder)
+        shared = self._model_key(self._settings.encoder)
         texts = {group: tuple(statement.text for statement in group) for group in groups}
-        keys = {group: {"model": model, "texts": group} for group in texts.values() if group}
+        keys = {group: shared | {"texts": group} for group in texts.values() if group}
         found = self._cache.get_many("vectors", keys, _parse_vectors)
         if missing := [group for group in keys if group not in found]:
             for group, vectors in self._encode(missing):
@@ -65,7 +65,7 @@ class ModelOutputs:
     def likelihoods(self, prompt: str, texts: Mapping[str, str]) -> dict[str, Likelihood]:
         """The ranker's likelihood of each named text after the prompt."""
         assert self._settings.ranking_model, "only a run that ranks asks for likelihoods"
-        shared = self._language_model_key(*self._settings.ranking_model) | {"prompt": prompt}
+        shared = self._model_key(*self._settings.ranking_model) | {"prompt": prompt}
         keys = {text: shared | {"text": text} for text in texts.values()}
         found = self._cache.get_many("likelihoods", keys, _LIKELIHOOD.validate_json)
         if missing := [text for text in keys if text not in found]:
@@ -98,7 +98,7 @@ class ModelOutputs:
                     advance(len(batch))
                 yield group, np.array([encoded[text] for text in group])
 
-    def _language_model_key(self, name: str, url: str | None) -> dict[str, object]:
+    def _model_key(self, name: str, url: str | None = None) -> dict[str, object]:
         key = {"model": self._models.identity(name, url)}
         precision = self._settings.runtime.precision
         return key if precision == "auto" else key | {"precision": precision}

@@ -9,12 +9,14 @@ import numpy as np
 from procedural.backends import hub
 from procedural.backends.protocols import Vectors
 from procedural.errors import InputError, first_line
+from procedural.settings import Precision
 
 
 class SentenceEncoder:
     """Making one checks that the model can be reached. Its weights load on first use."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, precision: Precision = "auto") -> None:
+        self._may_round = precision in ("auto", "int8")
         self._files = hub.locate(name)
 
     def encode(self, texts: Sequence[str]) -> Vectors:
@@ -28,10 +30,15 @@ class SentenceEncoder:
     def _model(self) -> Any:
         from sentence_transformers import SentenceTransformer
 
+        from procedural.backends import int8
+
         folder = str(self._files.download())
         try:
-            return SentenceTransformer(folder, model_kwargs={"use_safetensors": True})
+            model = SentenceTransformer(folder, model_kwargs={"use_safetensors": True})
         except hub.LOAD_ERRORS as error:
             raise InputError(
                 f"{self._files.name} is not a sentence encoder: {first_line(error)}"
             ) from error
+        if self._may_round and model.device.type == "cpu" and int8.has_vnni():
+            int8.quantize(model)
+        return model

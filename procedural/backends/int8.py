@@ -20,6 +20,7 @@ Product = Callable[[torch.Tensor], torch.Tensor]  # Of rows between -1 and 1.
 
 _MADV_PAGEOUT = 21
 _BLOCK = 64
+_ROWS_AT_ONCE = 128
 _ROTATION = torch.tensor(hadamard(_BLOCK) / _BLOCK**0.5, dtype=torch.float32)
 
 
@@ -46,7 +47,7 @@ def quantize(model: torch.nn.Module) -> None:
         setattr(*place, Int8Linear(linear))
         _page_out(linear.weight)
 
-    # Packing runs on one core, so several layers go at once. Each holds float32 copies meanwhile.
+    # Packing runs on one core, so several layers go at once.
     with warnings.catch_warnings(), ThreadPoolExecutor(min(4, torch.get_num_threads())) as pool:
         warnings.filterwarnings("ignore", "torch.quantize_per_tensor")
         list(pool.map(replace, places))
@@ -58,9 +59,8 @@ class Int8Linear(torch.nn.Module):
 
     def __init__(self, linear: torch.nn.Linear) -> None:
         super().__init__()
-        weight = _rotate(linear.weight.detach().float())
         product = _vnni_product if has_vnni() else _avx2_product
-        self.multiply = product(weight, _row_peaks(weight).flatten() / 127)
+        self.multiply = product(*_round(linear.weight.detach()))
         self.bias = linear.bias
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
@@ -70,9 +70,19 @@ class Int8Linear(torch.nn.Module):
         return outputs if self.bias is None else outputs.add_(self.bias)
 
 
-def _vnni_product(weight: torch.Tensor, scales: torch.Tensor) -> Product:
+def _round(weight: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """The rotated weight in whole numbers, and each row's scale. A few rows fit the CPU's cache."""
+    rounded, scales = torch.empty(weight.shape, dtype=torch.int8), torch.empty(len(weight))
+    for first in range(0, len(weight), _ROWS_AT_ONCE):
+        rows = slice(first, first + _ROWS_AT_ONCE)
+        rotated = _rotate(weight[rows].float())
+        scales[rows] = _row_peaks(rotated).flatten() / 127
+        rounded[rows] = rotated.div_(scales[rows, None]).round_()
+    return rounded, scales
+
+
+def _vnni_product(rounded: torch.Tensor, scales: torch.Tensor) -> Product:
     """By oneDNN, which reads prompts 1.6 times as fast as FBGEMM, but is slow without VNNI."""
-    rounded = weight.div_(scales[:, None]).round_().to(torch.int8)
     packed = torch.ops.onednn.qlinear_prepack(rounded, None)
     zeros = torch.zeros(len(scales), dtype=torch.long)
 
@@ -86,9 +96,10 @@ def _vnni_product(weight: torch.Tensor, scales: torch.Tensor) -> Product:
     return multiply
 
 
-def _avx2_product(weight: torch.Tensor, scales: torch.Tensor) -> Product:
+def _avx2_product(rounded: torch.Tensor, scales: torch.Tensor) -> Product:
     """By FBGEMM, with seven bits for the inputs: here the sum of two 8-bit products overflows."""
     zeros = torch.zeros(len(scales), dtype=torch.long)
+    weight = rounded * scales[:, None]
     quantized = torch.quantize_per_channel(weight, scales.double(), zeros, 0, torch.qint8)
     packed = torch.ops.quantized.linear_prepack(quantized, None)
     return lambda rows: torch.ops.quantized.linear_dynamic(rows, packed, reduce_range=True)

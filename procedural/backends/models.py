@@ -33,7 +33,7 @@ class Models:
     def encoder(self) -> Encoder:
         from procedural.backends.encoder import SentenceEncoder
 
-        return SentenceEncoder(self._settings.encoder)
+        return SentenceEncoder(self._settings.encoder, self._settings.runtime.precision)
 
     def check(self) -> None:
         """Reach every model that the run needs, before any of them does slow work."""
