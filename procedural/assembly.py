@@ -1,16 +1,19 @@
 """Putting a task's findings and preconditions together as a `TaskGraph`."""
 
-import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
 
 import networkx as nx
 
 from procedural.findings import Findings
-from procedural.graph.model import Edge, Mention, ModelUse, SourceReport, Step, TaskGraph
+from procedural.graph.model import Detail, Edge, Mention, ModelUse, SourceReport, Step, TaskGraph
+from procedural.ids import step_ids
 from procedural.records import Source
 from procedural.runs import Preconditions, count_orders, usual_order
+from procedural.steps.details import Remark
+from procedural.steps.words import stems
+
+MAX_DETAILS = 10  # Of each kind, for one step.
 
 _PAPER_MODELS = {
     "llm": "InstructGPT (Davinci)",
@@ -18,7 +21,6 @@ _PAPER_MODELS = {
     "ranker": "openai-community/gpt2-xl",
 }
 _FEW_SOURCES = 5
-_ID_WORDS = 8
 
 
 def assemble(found: Findings, preconditions: Preconditions) -> TaskGraph:
@@ -27,15 +29,21 @@ def assemble(found: Findings, preconditions: Preconditions) -> TaskGraph:
     order = _reading_order(usual_order(runs, count), preconditions)
     support = Counter(step for run in runs for step in run)
     before = count_orders(runs, count)
+
+    def named(steps: Collection[int]) -> tuple[str, ...]:
+        return tuple(ids[step] for step in order if step in steps)
+
     steps = (
         Step(
             id=ids[step],
             label=found.steps[step].label,
             support=support[step],
-            requires=tuple(
-                tuple(ids[earlier] for earlier in order if earlier in term)
-                for term in preconditions.requires[step]
-            ),
+            optional=step in preconditions.optional,
+            requires=tuple(map(named, preconditions.requires[step])),
+            after=named(preconditions.after.get(step, ())),
+            alternatives=named(preconditions.alternatives.get(step, ())),
+            repeats=step in found.repeated,
+            details=tuple(_details([remark for remark in found.remarks if remark.step == step])),
         )
         for step in order
     )
@@ -62,19 +70,6 @@ def assemble(found: Findings, preconditions: Preconditions) -> TaskGraph:
     )
 
 
-def step_ids(labels: Sequence[str]) -> list[str]:
-    """A distinct id for each label, made of its first words."""
-    ids: list[str] = []
-    for label in labels:
-        slug = candidate = "-".join(re.findall(r"[^\W_]+", label.lower())[:_ID_WORDS]) or "step"
-        copy = 1
-        while candidate in ids:
-            copy += 1
-            candidate = f"{slug}-{copy}"
-        ids.append(candidate)
-    return ids
-
-
 def _reading_order(usual: list[int], preconditions: Preconditions) -> list[int]:
     """The usual order, as far as every step can follow its preconditions."""
     graph = nx.DiGraph(list(preconditions.confidence))
@@ -82,37 +77,60 @@ def _reading_order(usual: list[int], preconditions: Preconditions) -> list[int]:
     return list(nx.lexicographical_topological_sort(graph, key=usual.index))
 
 
-def _report(source: Source, found: Findings, ids: list[str]) -> SourceReport:
-    alignment = found.alignments.get(source.id, {})
+def _details(remarks: Sequence[Remark]) -> Iterator[Detail]:
+    """One quote for each distinct remark on a step. Those that most sources make come first."""
+    for kind in ("warning", "amount", "time"):
+        alike = defaultdict(list)
+        for remark in remarks:
+            if remark.kind == kind:
+                alike[tuple(stems(remark.said.text))].append(remark)
+        commonest = sorted(alike.values(), key=len, reverse=True)
+        quoted = {group[0].said.quote: group[0] for group in commonest}
+        for remark in list(quoted.values())[:MAX_DETAILS]:
+            said = remark.said
+            yield Detail(
+                kind=kind, quote=said.quote, source=remark.source, start=said.start, end=said.end
+            )
+
+
+def _mentions(source: Source, found: Findings, ids: list[str]) -> Iterator[Mention]:
+    matches = found.matches.get(source.id, [])
     if source.steps:
-        mentions = [
-            Mention(step=ids[alignment[at]] if at in alignment else None, text=text, quote=text)
-            for at, text in enumerate(step.gist for step in source.steps)
-        ]
-    else:
-        mentions = [
-            Mention(step=ids[step], **asdict(found.account(source.id).statements[at]))
-            for at, step in alignment.items()
-        ]
+        matched = {at: ids[step] for at, step in matches}
+        for at, line in enumerate(source.steps):
+            yield Mention(step=matched.get(at), text=line.gist, quote=line.gist)
+    elif matches or source.id in found.moments:
+        lines = {step: found.listed[source.id].statements[at].text for at, step in matches[::-1]}
+        account, alignment = found.aligned(source.id)
+        for at, step in alignment:
+            said, text = account.statements[at], lines.get(step, found.steps[step].label)
+            yield Mention(step=ids[step], text=text, quote=said.quote, start=said.start, end=said.end)
+
+
+def _report(source: Source, found: Findings, ids: list[str]) -> SourceReport:
     return SourceReport(
         id=source.id,
         url=source.url,
         used=source.id not in found.left_out,
         reason=found.left_out.get(source.id),
-        mentions=tuple(mentions),
+        mentions=tuple(_mentions(source, found, ids)),
         summary=found.reports.get(source.id),
     )
 
 
 def _models(found: Findings) -> dict[str, ModelUse]:
     names = {"encoder": found.settings.encoder}
-    if found.summaries:
+    if "llm" in found.tokens:
         names["llm"] = found.settings.llm
-    if found.ranked and found.settings.ranking_model:
+    if "ranker" in found.tokens and found.settings.ranking_model:
         names["ranker"] = found.settings.ranking_model[0]
     papers = _PAPER_MODELS if found.is_paper else names
     return {
-        role: ModelUse(name=name, stands_in_for=papers[role] if papers[role] != name else None)
+        role: ModelUse(
+            name=name,
+            stands_in_for=papers[role] if papers[role] != name else None,
+            tokens=found.tokens.get(role),
+        )
         for role, name in names.items()
     }
 

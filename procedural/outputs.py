@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from procedural import progress
 from procedural.backends.models import Models
 from procedural.backends.neighbours import unit
-from procedural.backends.protocols import Chat, Likelihood, Vectors
+from procedural.backends.protocols import Chat, Likelihood, Reply, Vectors
 from procedural.cache import Cache
 from procedural.settings import Settings
 from procedural.steps.accounts import Account, Statement
@@ -20,6 +20,7 @@ Texts = tuple[str, ...]
 
 _ENCODE_BATCH = 512
 _LIKELIHOOD = TypeAdapter(Likelihood)
+_REPLY = TypeAdapter(Reply)
 
 
 class ModelOutputs:
@@ -47,13 +48,33 @@ class ModelOutputs:
             self._models.release_llm()
         return {name: found[text] for name, text in transcripts.items()}
 
-    def accounts(self, groups: Iterable[Statements]) -> dict[Statements, Account]:
-        """Each group with its unit vectors. A group, such as a source's lines, is one entry."""
+    def replies(self, title: str, chats: Mapping[str, Chat], tokens: int) -> dict[str, Reply]:
+        """The language model's reply to each named chat, unless its context cannot hold the chat."""
+        shared = self._model_key(self._settings.llm, self._settings.llm_url)
+        keys = {name: shared | {"chat": chat, "reply_tokens": tokens} for name, chat in chats.items()}
+        found = self._cache.get_many("replies", keys, _REPLY.validate_json)
+        if missing := [name for name in keys if name not in found]:
+            self._models.check()
+            for name, reply in self._ask(title, {name: chats[name] for name in missing}, tokens):
+                self._cache.put("replies", keys[name], _REPLY.dump_json(reply))
+                found[name] = reply
+            self._models.release_llm()
+        return {name: found[name] for name in chats if name in found}
+
+    def accounts(
+        self, groups: Iterable[Statements], *, before_llm: bool = False
+    ) -> dict[Statements, Account]:
+        """Each group with its unit vectors. A group, such as a source's lines, is one entry.
+
+        With `before_llm`, a language model that cannot be used is refused before any encoding.
+        """
         shared = self._model_key(self._settings.encoder)
         texts = {group: tuple(statement.text for statement in group) for group in groups}
         keys = {group: shared | {"texts": group} for group in texts.values() if group}
         found = self._cache.get_many("vectors", keys, _parse_vectors)
         if missing := [group for group in keys if group not in found]:
+            if before_llm:
+                self._models.check()
             for group, vectors in self._encode(missing):
                 stored = io.BytesIO()
                 np.save(stored, unit(vectors).astype(np.float16))
@@ -83,6 +104,14 @@ class ModelOutputs:
     ) -> Iterator[tuple[str, Summary]]:
         summarizer = Summarizer(self._models.llm, prompt, self._settings.summarize.reply_tokens)
         return summarizer.summarize(transcripts)
+
+    def _ask(self, title: str, chats: Mapping[str, Chat], tokens: int) -> Iterator[tuple[str, Reply]]:
+        model = self._models.llm
+        names = [name for name, chat in chats.items() if model.fits(chat, tokens)]
+        model.load()
+        with progress.bar(title, len(names)) as advance:
+            for index, reply in model.generate([chats[name] for name in names], tokens, advance):
+                yield names[index], reply
 
     def _encode(self, groups: Sequence[Texts]) -> Iterator[tuple[Texts, Vectors]]:
         """Each group as soon as its texts are encoded. Step lists share most of theirs."""

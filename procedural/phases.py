@@ -7,13 +7,13 @@ from itertools import chain
 import numpy as np
 
 from procedural.errors import InputError
-from procedural.findings import Findings
+from procedural.findings import Findings, as_run
 from procedural.graph.model import SummaryReport
 from procedural.outputs import ModelOutputs
 from procedural.records import MAX_KEY_STEPS, Source
 from procedural.settings import Settings
 from procedural.steps import prompts
-from procedural.steps.accounts import Account, KeyStep, as_statements
+from procedural.steps.accounts import Account, Alignment, as_statements
 from procedural.steps.cliques import cluster_by_cliques
 from procedural.steps.greedy import align_greedily, closest_wordings
 from procedural.steps.ground import ground, within
@@ -21,9 +21,11 @@ from procedural.steps.linkage import cluster_by_linkage
 from procedural.steps.locate import locate_steps
 from procedural.steps.match import match_lines
 from procedural.steps.rank import as_list, most_likely
-from procedural.steps.replies import parse_steps
+from procedural.steps.replies import parse_steps, single_actions
+from procedural.steps.rewordings import reworded
+from procedural.steps.screen import doing_otherwise, far_from_task
 from procedural.steps.select import leave_out, name_task, sample
-from procedural.steps.windows import Span, quote, windows
+from procedural.steps.windows import quote, windows
 
 
 def select(
@@ -41,44 +43,67 @@ def select(
     return Findings(name, settings, ordered, given, leave_out(ordered, name))
 
 
-def generate(found: Findings, outputs: ModelOutputs) -> None:
-    """The paper summarises every transcript. The default needs a few, and only to find steps."""
-    if found.is_paper:
-        transcripts, prompt = found.transcripts(), prompts.paper_prompt
-    else:
-        size = 0 if found.given_steps else found.settings.summarize.sample
-        transcripts, prompt = sample(found.transcripts(), size), prompts.example_prompt
-    texts = {source.id: source.transcript for source in transcripts}
-    found.summaries = outputs.summaries(texts, partial(prompt, found.task))
-
-
-def embed(found: Findings, outputs: ModelOutputs) -> None:
-    """Give every source its account: its listed steps, its grounded summary, or its windows."""
-    evidence = found.settings.evidence
-    spans = {source.id: windows(source.transcript, evidence) for source in found.transcripts()}
+def screen(found: Findings, outputs: ModelOutputs) -> None:
+    """Embed each source's lines or windows. By default, leave out those of something else."""
+    settings, title = found.settings, as_statements([found.task])
     said = {
         source.id: as_statements(step.gist for step in source.steps)
         if source.steps
-        else tuple(quote(source, spans[source.id]))
+        else tuple(quote(source, windows(source.transcript, settings.evidence)))
         for source in found.used()
     }
-    replies = {
-        id: [as_statements(parse_steps(part.reply)) for part in summary.parts]
-        for id, summary in found.summaries.items()
-    }
-    given = as_statements(found.given_steps)
-    accounts = outputs.accounts([*said.values(), *chain(*replies.values()), given])
+    accounts = outputs.accounts([*said.values(), title], before_llm=_needs_llm(found))
+    found.windows = {source.id: accounts[said[source.id]] for source in found.transcripts()}
+    found.listed = {source.id: accounts[said[source.id]] for source in found.lists()}
+    if found.is_paper:
+        return
+    # A list is too terse to be judged beside transcripts, and given steps judge it better.
+    for judged in (found.windows, {} if found.given_steps else found.listed):
+        for id in far_from_task(accounts[title], judged, settings.screen):
+            found.left_out[id] = "it is off topic: nothing in it comes close to the task"
+            del judged[id]
+    for id in doing_otherwise(accounts[title], found.windows, settings.screen):
+        found.left_out[id] = "it is off topic: it does something other than the task says"
+        del found.windows[id]
 
-    labelled = zip(found.given_steps, accounts[given].vectors, strict=True)
-    found.steps = [KeyStep((label,), vector[None]) for label, vector in labelled]
-    for id, statements in said.items():
-        (found.windows if id in spans else found.listed)[id] = accounts[statements]
+
+def generate(found: Findings, outputs: ModelOutputs) -> None:
+    """The paper summarises every transcript. The default summarises a few, or rewords given steps."""
+    if not _needs_llm(found):
+        return
+    if found.given_steps and not found.is_paper:
+        ask = partial(prompts.rewording_prompt, found.task, found.given_steps)
+        chats = {label: ask(label) for label in found.given_steps}
+        answers = outputs.replies("Rewording the key steps", chats, prompts.REWORDING_TOKENS)
+        found.rewordings = {label: parse_steps(reply) for label, reply in answers.items()}
+        replies = list(answers.values())
+    else:
+        transcripts, prompt = found.transcripts(), prompts.paper_prompt
+        if not found.is_paper:
+            transcripts = sample(transcripts, found.settings.summarize.sample)
+            prompt = prompts.example_prompt
+        texts = {source.id: source.transcript for source in transcripts}
+        found.summaries = outputs.summaries(texts, partial(prompt, found.task))
+        replies = [part.reply for summary in found.summaries.values() for part in summary.parts]
+    found.tokens["llm"] = sum(reply.prompt_tokens + reply.reply_tokens for reply in replies)
+
+
+def embed(found: Findings, outputs: ModelOutputs) -> None:
+    """Embed the given steps and what the language model wrote, and ground the summaries."""
+    lines = {id: [parse_steps(p.reply) for p in s.parts] for id, s in found.summaries.items()}
+    if not found.is_paper:
+        lines = single_actions(lines)
+    replies = {id: list(map(as_statements, parts)) for id, parts in lines.items()}
+    given = as_statements(found.given_steps)
+    others = [as_statements(found.rewordings.get(label, ())) for label in found.given_steps]
+    accounts = outputs.accounts([given, *others, *chain(*replies.values())])
+    found.steps = reworded(accounts[given], [accounts[lines] for lines in others])
     for id, parts in replies.items():
-        _ground_summary(found, id, [accounts[lines] for lines in parts], spans[id])
+        _ground_summary(found, id, [accounts[lines] for lines in parts])
 
 
 def cluster(found: Findings) -> None:
-    settings, accounts = found.settings, list(found.listed.values())
+    settings, accounts = found.settings, [found.listed[id] for id in sorted(found.listed)]
     if found.given_steps:
         return
     if not accounts:
@@ -90,7 +115,7 @@ def cluster(found: Findings) -> None:
         found.steps, notes = cluster_by_cliques(accounts, settings.cliques)
         found.notes += notes
     else:
-        found.steps = cluster_by_linkage(accounts, settings.linkage)
+        found.steps = cluster_by_linkage(accounts, settings.linkage, settings.granularity)
     if not found.steps:
         raise InputError(
             "The sources have no step in common. Check that they are of one task, choose a stronger"
@@ -106,15 +131,18 @@ def cluster(found: Findings) -> None:
 def align(found: Findings) -> None:
     settings = found.settings
     for id, account in found.listed.items():
-        found.alignments[id] = (
+        found.matches[id] = (
             align_greedily(account, found.steps, settings.greedy.min_similarity)
             if found.is_paper
             else match_lines(account, found.steps, settings.align.min_similarity)
         )
-    found.alignments |= locate_steps(found.windows, found.steps, found.runs(), settings.align)
-    for id, alignment in found.alignments.items():
-        if not alignment:
-            found.left_out[id] = "it mentions none of the key steps"
+    if not found.is_paper:
+        summarised = {id: _at_windows(found, id) for id in found.windows if id in found.listed}
+        known = [as_run(alignment) for alignment in found.matches.values()]
+        found.moments = locate_steps(found.windows, found.steps, summarised, known, settings.align)
+    for source in found.used():
+        if not found.aligned(source.id)[1]:
+            found.left_out[source.id] = "it mentions none of the key steps"
     if not found.used():
         raise InputError("No source mentions any key step. Check that --steps is for this task.")
 
@@ -124,24 +152,27 @@ def score(found: Findings, outputs: ModelOutputs) -> None:
     if not found.settings.ranking_model or not found.transcripts():
         return
     sequences = {
-        source.id: as_list(
-            closest_wordings(found.account(source.id), found.steps, found.alignments[source.id])
-        )
+        source.id: as_list(closest_wordings(*found.aligned(source.id), found.steps))
         for source in found.transcripts()
     }
     likelihoods = outputs.likelihoods(prompts.ranking_prompt(found.task), sequences)
     keep = found.settings.rank.keep
     for id in sequences.keys() - most_likely(likelihoods, keep, per_token=not found.is_paper):
         found.left_out[id] = f"its sequence is not among the {keep:.0%} most likely (rank.keep)"
-    found.ranked = True
+    found.tokens["ranker"] = sum(likelihood.tokens for likelihood in likelihoods.values())
 
 
-def _ground_summary(found: Findings, id: str, replies: list[Account], spans: list[Span]) -> None:
-    """Put what the transcript supports of its summary in the place of its windows."""
+def _needs_llm(found: Findings) -> bool:
+    wanted = found.is_paper or not found.given_steps or found.settings.summarize.reword
+    return wanted and bool(found.transcripts())
+
+
+def _ground_summary(found: Findings, id: str, replies: list[Account]) -> None:
+    """Keep what the transcript supports of its summary."""
     parts = found.summaries[id].parts
     statements, vectors, unsupported = [], [], []
     for part, lines in zip(parts, replies, strict=True):
-        nearby = within(found.windows[id], spans, (part.begin, part.stop))
+        nearby = within(found.windows[id], (part.begin, part.stop))
         for at, quoted in enumerate(ground(lines, nearby, found.settings.evidence.min_support)):
             if quoted:
                 statements.append(quoted)
@@ -157,8 +188,12 @@ def _ground_summary(found: Findings, id: str, replies: list[Account], spans: lis
     )
     if statements:
         found.listed[id] = Account(tuple(statements), np.array(vectors))
-    elif found.is_paper:
+    elif found.is_paper:  # The default can still find the steps of other sources in its windows.
         found.left_out[id] = "its summary has no step that the transcript supports"
-    else:
-        return  # The default can still find the steps of other sources in its windows.
-    del found.windows[id]
+
+
+def _at_windows(found: Findings, id: str) -> Alignment:
+    """A summary's steps, at the windows that its lines quote."""
+    numbers = {window.span: at for at, window in enumerate(found.windows[id].statements)}
+    lines = found.listed[id].statements
+    return [(numbers[lines[at].span], step) for at, step in found.matches[id]]

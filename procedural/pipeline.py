@@ -5,13 +5,10 @@ from collections.abc import Iterable, Sequence
 from procedural import phases, storage
 from procedural.assembly import assemble
 from procedural.backends.models import Models
-from procedural.findings import Findings
 from procedural.graph.model import TaskGraph
-from procedural.graph.sampler import infer_by_sampling
-from procedural.graph.trees import infer_with_trees
+from procedural.inference import infer
 from procedural.outputs import ModelOutputs
 from procedural.records import Source
-from procedural.runs import Preconditions
 from procedural.settings import Settings
 
 
@@ -40,15 +37,10 @@ def build(
     found = phases.select(sources, task, steps, settings)
     storage.check_writable(settings.cache)
     outputs = ModelOutputs(settings, Models(settings))
+    phases.screen(found, outputs)
     phases.generate(found, outputs)
     phases.embed(found, outputs)
     phases.cluster(found)
     phases.align(found)
     phases.score(found, outputs)
-    return assemble(found, _infer(found))
-
-
-def _infer(found: Findings) -> Preconditions:
-    if found.is_paper:
-        return infer_with_trees(found.runs(), len(found.steps), found.settings.trees)
-    return infer_by_sampling(found.runs(), len(found.steps), found.settings.sampler)
+    return assemble(found, infer(found))

@@ -1,7 +1,7 @@
 """Runs, which are what inference takes, and preconditions, which are what it gives."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +13,36 @@ Pair = tuple[int, int]
 
 @dataclass(frozen=True)
 class Preconditions:
-    """For each step an OR of ANDs of earlier steps, without a cycle."""
+    """For each step an OR of ANDs of earlier steps. With `after`, they have no cycle."""
 
     requires: list[list[frozenset[int]]]
     confidence: dict[Pair, float]
+    after: dict[int, frozenset[int]] = field(default_factory=dict)
+    optional: frozenset[int] = frozenset()
+    alternatives: dict[int, frozenset[int]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What a person may leave out. `rivals[a, b]` says that a and b are of different methods."""
+
+    optional: frozenset[int]
+    rivals: NDArray[np.bool_]
+
+    @classmethod
+    def none(cls, steps: int) -> "Choices":
+        return cls(frozenset(), np.zeros((steps, steps), dtype=bool))
+
+    def __or__(self, other: "Choices") -> "Choices":
+        return Choices(self.optional | other.optional, self.rivals | other.rivals)
+
+
+def presence(runs: Sequence[Run], steps: int) -> NDArray[np.bool_]:
+    """`[r, s]` is whether run r has step s."""
+    present = np.zeros((len(runs), steps), dtype=bool)
+    for row, run in enumerate(runs):
+        present[row, list(run)] = True
+    return present
 
 
 def count_orders(runs: Sequence[Run], steps: int) -> NDArray[np.int64]:

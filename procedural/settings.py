@@ -45,6 +45,7 @@ Count = Annotated[int, Field(ge=1)]
 Weight = Annotated[float, Field(ge=0)]
 Name = Annotated[str, Field(min_length=1), BeforeValidator(_path_as_text)]
 Url = Annotated[str, AfterValidator(_http_url)]
+Granularity = Literal["coarse", "normal", "fine"]
 Precision = Literal["auto", "float32", "bfloat16", "int8"]
 
 
@@ -74,8 +75,14 @@ class Runtime(Group):
     concurrency: Count = 4
 
 
+class Screen(Group):
+    min_closeness: Share = 0.4
+    min_gap: Weight = 0.1
+
+
 class Summarize(Group):
-    sample: Count = 12
+    sample: Count = 8
+    reword: bool = True
     reply_tokens: Count = 320
 
 
@@ -91,27 +98,31 @@ class Linkage(Group):
     same_source_weight: Weight = 0.3
     max_shared: Share = 0.75
     verb_weight: Weight = 0.25
+    opposite_weight: Weight = 0.5
     min_cohesion: Share = 0.55
     min_share: Share = 0.2
 
 
 class Align(Group):
     min_similarity: Share = 0.6
-    min_support: Share = 0.33
-    max_spread: Weight = 2
-    disorder_cost: Weight = 0.12
-    listed_weight: Count = 5
+    min_support: Share = 0.28
+    order_weight: Share = 0.5
+    min_learning_sources: Count = 16
+    listed_weight: Count = 2
 
 
 class Sampler(Group):
-    chains: Count = 4
-    moves: Count = 100_000
-    edge_cost: Weight = 1.5
-    sink_cost: Weight = 1.0
+    chains: Count = 2
+    moves_per_step: Count = 1500
+    edge_cost: Weight = 3.0
+    likeness_weight: Weight = 0.8
+    sink_cost: Weight = 4.0
+    momentum: float = Field(default=1.5, ge=1, le=100)
+    max_disagreement: Share = 0.2
     min_noise: Chance = 0.001
     max_noise: Chance = 0.25
     decay: Chance = 0.3
-    min_confidence: Chance = 0.35
+    min_confidence: Chance = 0.45
 
     @model_validator(mode="after")
     def _noise_is_a_range(self) -> Self:
@@ -145,6 +156,7 @@ class Settings(Group):
     """How a graph is built. Groups may be given as dicts: `Settings(cliques={"min_size": 3})`."""
 
     preset: Literal["default", "paper"] = "default"
+    granularity: Granularity = "normal"
     llm: Name = "ibm-granite/granite-3.3-2b-instruct"
     llm_url: Url | None = None
     ranker: Name | None = None
@@ -152,6 +164,7 @@ class Settings(Group):
     encoder: Name = "sentence-transformers/all-MiniLM-L6-v2"
     cache: Name = Field(default_factory=lambda: platformdirs.user_cache_dir("procedural"))
     runtime: Runtime = Runtime()
+    screen: Screen = Screen()
     summarize: Summarize = Summarize()
     evidence: Evidence = Evidence()
     linkage: Linkage = Linkage()
@@ -178,7 +191,10 @@ class Settings(Group):
 
     def method(self) -> dict[str, Any]:
         """The settings that shape this preset's graph, without those of the machine."""
-        own = {"paper": {"cliques", "greedy", "trees"}, "default": {"linkage", "align", "sampler"}}
+        own = {
+            "paper": {"cliques", "greedy", "trees"},
+            "default": {"granularity", "screen", "linkage", "align", "sampler"},
+        }
         return self.model_dump(
             include={"preset", "summarize", "evidence", "rank", *own[self.preset]}
         )

@@ -24,10 +24,12 @@ class Problem(NamedTuple):
     lengths: NDArray[np.int64]
     copies: NDArray[np.int64]
     places: NDArray[np.int64]  # [step, run]: where the step is in the run, or -1.
+    allowed: Matrix  # [b, a]: whether a may be an ancestor of b.
+    edge_costs: NDArray[np.float64]  # [b, a]
     decay: float
+    momentum: float
     min_noise: float
     max_noise: float
-    edge_cost: float
     sink_cost: float
 
 
@@ -39,12 +41,8 @@ def run_chain(problem: Problem, moves: int, seed: int) -> NDArray[np.float64]:
     weights = np.zeros(steps + 1, np.int64)
     for waiting in range(1, steps + 1):
         weights[waiting] = max(1, round(_UNIT * problem.decay ** min(waiting - 1, 3)))
-    parents = np.zeros((steps, steps), np.bool_)
-    ancestors = parents.copy()
-    for step in range(1, steps):
-        parents[step, step - 1] = True
-    _close(parents, ancestors)
-    tallies = np.zeros((len(problem.runs), problem.runs.shape[1], 3), np.int64)
+    parents, ancestors = _usual_chain(problem.allowed)
+    tallies = np.zeros((len(problem.runs), problem.runs.shape[1], 4), np.int64)
     for step in range(steps):
         _tally(problem, weights, ancestors, step, 1, tallies)
     noise = np.sqrt(problem.min_noise * problem.max_noise)
@@ -60,7 +58,7 @@ def run_chain(problem: Problem, moves: int, seed: int) -> NDArray[np.float64]:
                 if np.log(np.random.random()) < new_fit - fit:
                     noise, fit = new_noise, new_fit
         _copy(parents, new_parents)
-        if _propose(new_parents) and _close(new_parents, new_ancestors):
+        if _propose(new_parents) and _close(new_parents, new_ancestors, problem.allowed):
             changed = False
             for step in range(steps):
                 if _differs(ancestors[step], new_ancestors[step]):
@@ -83,6 +81,20 @@ def run_chain(problem: Problem, moves: int, seed: int) -> NDArray[np.float64]:
                 for other in range(steps):
                     seen[other, step] += parents[step, other]
     return seen / samples
+
+
+@njit(cache=True)
+def _usual_chain(allowed: Matrix) -> tuple[Matrix, Matrix]:
+    """The parents and ancestors of as much of the usual order as is allowed."""
+    parents, ancestors = np.zeros_like(allowed), np.zeros_like(allowed)
+    for step in range(len(allowed)):
+        for other in range(step - 1, -1, -1):
+            fits = allowed[step, other] and not _exceeds(ancestors[other], allowed[step])
+            if fits and not ancestors[step, other]:
+                parents[step, other] = ancestors[step, other] = True
+                for earlier in range(other):
+                    ancestors[step, earlier] |= ancestors[other, earlier]
+    return parents, ancestors
 
 
 @njit(cache=True)
@@ -122,9 +134,11 @@ def _random_edge(parents: Matrix) -> tuple[int, int]:
 
 
 @njit(cache=True)
-def _close(parents: Matrix, ancestors: Matrix) -> bool:
-    """Fill in the ancestors. False if the graph has a cycle."""
+def _close(parents: Matrix, ancestors: Matrix, allowed: Matrix) -> bool:
+    """Fill in the ancestors. False if one is not allowed, as a step's own self is not."""
     steps = len(parents)
+    if _exceeds(parents.ravel(), allowed.ravel()):
+        return False
     _copy(parents, ancestors)
     for via in range(steps):
         for step in range(steps):
@@ -133,7 +147,7 @@ def _close(parents: Matrix, ancestors: Matrix) -> bool:
                     return False
                 for other in range(steps):
                     ancestors[step, other] |= ancestors[via, other]
-    return True
+    return not _exceeds(ancestors.ravel(), allowed.ravel())
 
 
 @njit(cache=True)
@@ -147,9 +161,10 @@ def _tally(
 ) -> None:
     """Add or remove one step's share of each choice that it was a candidate in.
 
-    A choice's tally is the count of ready candidates, the weight of the waiting ones, and the
-    weight of the chosen one if it was waiting.
+    A choice's tally is the weight of its ready candidates and of its waiting ones, and then the
+    same two for the chosen one alone.
     """
+    boost = round(_UNIT * (problem.momentum - 1))
     runs, lengths, places = problem.runs, problem.lengths, problem.places
     for run in range(len(runs)):
         place = places[step, run]
@@ -158,21 +173,25 @@ def _tally(
         waiting = 0
         for at in range(place + 1, lengths[run]):
             waiting += ancestors[step, runs[run, at]]
-        tallies[run, place, 2] += sign * weights[waiting]
         for at in range(place, -1, -1):
             waiting += ancestors[step, runs[run, at]]
-            tallies[run, at, 0] += sign * (waiting == 0)
+            follows_on = at > 0 and ancestors[step, runs[run, at - 1]]
+            ready = (waiting == 0) * (_UNIT + boost * follows_on)
+            tallies[run, at, 0] += sign * ready
             tallies[run, at, 1] += sign * weights[waiting]
+            if at == place:
+                tallies[run, at, 2] += sign * ready
+                tallies[run, at, 3] += sign * weights[waiting]
 
 
 @njit(cache=True)
 def _log_likelihood(problem: Problem, tallies: NDArray[np.int64], noise: float) -> float:
-    scale, total = noise / _UNIT, 0.0
+    total = 0.0
     for run in range(len(tallies)):
         chance = 1.0  # A logarithm for each choice would take most of the chain's time.
         for at in range(problem.lengths[run]):
-            chosen = scale * tallies[run, at, 2] if tallies[run, at, 2] else 1.0
-            chance *= chosen / (tallies[run, at, 0] + scale * tallies[run, at, 1])
+            chosen = tallies[run, at, 2] + noise * tallies[run, at, 3]
+            chance *= chosen / (tallies[run, at, 0] + noise * tallies[run, at, 1])
             if chance < 1e-200:
                 total += problem.copies[run] * np.log(chance)
                 chance = 1.0
@@ -182,12 +201,15 @@ def _log_likelihood(problem: Problem, tallies: NDArray[np.int64], noise: float) 
 
 @njit(cache=True)
 def _log_prior(problem: Problem, parents: Matrix) -> float:
-    edges = sinks = 0
+    cost = 0.0
     for step in range(len(parents)):
-        children = _count(parents[:, step])
-        edges += children
-        sinks += children == 0
-    return -problem.edge_cost * edges - problem.sink_cost * sinks
+        children = 0
+        for child in range(len(parents)):
+            if parents[child, step]:
+                children += 1
+                cost += problem.edge_costs[child, step]
+        cost += problem.sink_cost * (children == 0)
+    return -cost
 
 
 # Plain loops, because numba's array expressions allocate and are several times slower.
@@ -206,6 +228,14 @@ def _count(flags: Matrix) -> int:
     for at in range(len(flags)):
         total += flags[at]
     return total
+
+
+@njit(cache=True)
+def _exceeds(flags: Matrix, bounds: Matrix) -> bool:
+    exceeded = False
+    for at in range(len(flags)):
+        exceeded |= flags[at] > bounds[at]
+    return exceeded
 
 
 @njit(cache=True)

@@ -21,6 +21,16 @@ class Stored(Record):
     model_config = ConfigDict(extra="allow", validate_by_name=True, serialize_by_alias=True)
 
 
+class Detail(Stored):
+    """What a source says of a step beyond the step itself."""
+
+    kind: Literal["amount", "time", "warning"]
+    quote: str = Field(description="The source's own words.")
+    source: str
+    start: float | None = None
+    end: float | None = None
+
+
 class Step(Stored):
     id: str
     label: str
@@ -32,6 +42,11 @@ class Step(Stored):
     after: tuple[str, ...] = Field(
         default=(), description="Steps that come first if they are done."
     )
+    alternatives: tuple[str, ...] = Field(
+        default=(), description="Steps of another method, not to be done beside this one."
+    )
+    repeats: bool = Field(default=False, description="Whether it is often done more than once.")
+    details: tuple[Detail, ...] = ()
 
     @property
     def predecessors(self) -> list[str]:
@@ -82,6 +97,7 @@ class ModelUse(Stored):
     stands_in_for: str | None = Field(
         default=None, description="The paper's model, if this is another."
     )
+    tokens: int | None = Field(default=None, description="Read and written, cached or not.")
 
 
 class TaskGraph(Stored):
@@ -144,6 +160,7 @@ class TaskGraph(Stored):
         pairs = {(earlier, step.id) for step in self.steps for earlier in step.predecessors}
         cited = {mention.step for source in self.sources for mention in source.mentions}
         named = {earlier for earlier, _ in pairs} | {step for step in cited if step is not None}
+        named.update(other for step in self.steps for other in step.alternatives)
         if unknown := named - set(ids):
             raise ValueError(f"no step has the id {min(unknown)!r}")
         if odd := pairs ^ {(edge.earlier, edge.later) for edge in self.edges}:

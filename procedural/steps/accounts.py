@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from procedural.backends.protocols import Vectors
 
-# For one account: the index of a statement, to that of the key step that it speaks of.
-Alignment = dict[int, int]
+# For one account, in its order: the index of a statement, and of a key step that it speaks of.
+Alignment = list[tuple[int, int]]
+Span = tuple[int, int]  # Of characters in a transcript.
 
 # What `similarities` gives at least for the very words of a wording, and never for a cosine.
 SAME_WORDS = 2
@@ -24,6 +25,8 @@ class Statement:
     quote: str
     start: float | None = None
     end: float | None = None
+    span: Span = (0, 0)
+    negated: str = ""  # What the speaker says here not to do.
 
 
 @dataclass(frozen=True)

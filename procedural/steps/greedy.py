@@ -15,12 +15,12 @@ def align_greedily(account: Account, steps: Sequence[KeyStep], min_similarity: f
         statement, step = np.unravel_index(scores.argmax(), scores.shape)
         alignment[int(statement)] = int(step)
         scores[statement, :] = scores[:, step] = -np.inf
-    return dict(sorted(alignment.items()))
+    return sorted(alignment.items())
 
 
-def closest_wordings(account: Account, steps: Sequence[KeyStep], alignment: Alignment) -> list[str]:
+def closest_wordings(account: Account, alignment: Alignment, steps: Sequence[KeyStep]) -> list[str]:
     """The algorithm's output h: for each pair, the step's sentence closest to the statement."""
     return [
         steps[step].wordings[int((steps[step].vectors @ account.vectors[statement]).argmax())]
-        for statement, step in alignment.items()
+        for statement, step in alignment
     ]

@@ -1,13 +1,13 @@
 """Tying each line of a summary to the words of the transcript that back it."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
 from dataclasses import replace
 
-from procedural.steps.accounts import Account, Statement
-from procedural.steps.path import ordered_path
+import numpy as np
+
+from procedural.backends.protocols import Vectors
+from procedural.steps.accounts import Account, Span, Statement
 from procedural.steps.support import support
-from procedural.steps.windows import Span
 
 # The summary's order chooses between windows that back a line about equally, such as the
 # introduction that promises a step and the place where it is done.
@@ -22,7 +22,7 @@ def ground(lines: Account, windows: Account, min_support: float) -> list[Stateme
         return [None] * len(lines.statements)
     scores = support(windows, lines.texts, lines.vectors, _VERB_WEIGHT)
     best = scores.max(axis=0)
-    path = ordered_path(scores - (best - _NEARLY_AS_GOOD).clip(min_support), shared=True)
+    path = _ordered_path(scores - (best - _NEARLY_AS_GOOD).clip(min_support))
     return [
         replace(windows.statements[path.get(at, int(scores[:, at].argmax()))], text=line)
         if best[at] >= min_support
@@ -31,8 +31,29 @@ def ground(lines: Account, windows: Account, min_support: float) -> list[Stateme
     ]
 
 
-def within(windows: Account, spans: Sequence[Span], part: Span) -> Account:
+def within(windows: Account, part: Span) -> Account:
     """The windows that overlap the part of the transcript that a reply was about."""
-    first = bisect_right(spans, part[0], key=lambda span: span[1])
-    stop = bisect_left(spans, part[1], key=lambda span: span[0])
+    first = bisect_right(windows.statements, part[0], key=lambda window: window.span[1])
+    stop = bisect_left(windows.statements, part[1], key=lambda window: window.span[0])
     return Account(windows.statements[first:stop], windows.vectors[first:stop])
+
+
+def _ordered_path(gains: Vectors) -> dict[int, int]:
+    """The window of each line that gives the greatest total gain, with lines in order.
+
+    `gains[w, s]` is what placing line s at window w is worth. A line may be left out, and
+    consecutive lines may have the same window.
+    """
+    windows, lines = gains.shape
+    # best[s, w] is the most that the first s lines can gain in the first w windows.
+    best = np.zeros((lines + 1, windows + 1))
+    placed = np.zeros((lines, windows))
+    for line in range(lines):
+        placed[line] = gains[:, line] + best[line, 1:]
+        best[line + 1, 1:] = np.maximum(best[line, 1:], np.maximum.accumulate(placed[line]))
+    path, stop = {}, windows
+    for line in reversed(range(lines)):
+        if best[line + 1, stop] > best[line, stop]:
+            path[line] = int(placed[line, :stop].argmax())
+            stop = path[line] + 1
+    return path

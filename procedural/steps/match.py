@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from scipy.optimize import linear_sum_assignment
 
 from procedural.steps.accounts import SAME_WORDS, Account, Alignment, KeyStep, similarities
+from procedural.steps.words import is_warning
 
 
 def match_lines(account: Account, steps: Sequence[KeyStep], min_similarity: float) -> Alignment:
@@ -13,7 +14,8 @@ def match_lines(account: Account, steps: Sequence[KeyStep], min_similarity: floa
     alignment = {at: int(row.argmax()) for at, row in enumerate(scores) if row.max() >= SAME_WORDS}
     gains = (scores - min_similarity).clip(0)
     gains[list(alignment), :] = gains[:, list(alignment.values())] = 0
+    gains[[is_warning(text) for text in account.texts]] = 0
     for at, step in zip(*linear_sum_assignment(gains, maximize=True), strict=True):
         if gains[at, step] > 0:
             alignment[int(at)] = int(step)
-    return dict(sorted(alignment.items()))
+    return sorted(alignment.items())

@@ -1,5 +1,7 @@
 """What the language model is asked. A change here changes the cache keys, as it should."""
 
+from collections.abc import Sequence
+
 from procedural.backends.protocols import Chat
 
 _EXAMPLE_TASK = "hang a picture"
@@ -17,6 +19,16 @@ _EXAMPLE_STEPS = """\
 6. Peel off the film
 7. Hang the frame
 8. Check the level"""
+_EXAMPLE_LABELS = ("check", "fix anchor", "frame up", "make hole", "mark spot")
+_EXAMPLE_REWORDINGS = """\
+1. Push the wall plug into the hole
+2. Insert the plastic anchor
+3. Tap the plug in with a hammer
+4. Put the anchor in the wall"""
+
+REWORDING_TOKENS = 64
+_LABEL_CHARACTERS = 200
+_LABELS_SHOWN = 20
 
 
 def paper_prompt(task: str, transcript: str) -> Chat:
@@ -37,9 +49,28 @@ def example_prompt(task: str, transcript: str) -> Chat:
     )
 
 
+def rewording_prompt(task: str, labels: Sequence[str], label: str) -> Chat:
+    """A given label may be terse, and far from what people say. The others show what it is not."""
+    return (
+        _rewording_request(_EXAMPLE_TASK, _EXAMPLE_LABELS, _EXAMPLE_LABELS[1]),
+        _EXAMPLE_REWORDINGS,
+        _rewording_request(task, labels, label),
+    )
+
+
 def ranking_prompt(task: str) -> str:
     """Section 2.4 asks for a prompt like that of 2.1. There is no description to refer to."""
     return f"List down the key steps for {task} using short phrases.\n"
+
+
+def _rewording_request(task: str, labels: Sequence[str], label: str) -> str:
+    first = labels.index(label) // _LABELS_SHOWN * _LABELS_SHOWN
+    shown = "".join(f"- {x[:_LABEL_CHARACTERS]}\n" for x in labels[first : first + _LABELS_SHOWN])
+    return (
+        f'The steps of "{task}", in no order:\n{shown}\n'
+        f'Reword the step "{label[:_LABEL_CHARACTERS]}" in 4 ways, as people say it in a video of'
+        " this task. Name the very things that they use."
+    )
 
 
 def _request(task: str, transcript: str) -> str:

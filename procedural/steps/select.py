@@ -1,5 +1,7 @@
 """Which sources take part, and which transcripts are worth a model call."""
 
+import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -7,9 +9,13 @@ from procedural.digests import digest
 from procedural.errors import InputError
 from procedural.records import Source
 from procedural.steps.accounts import normal_form
+from procedural.steps.words import words
 
 # In characters. Shorter transcripts seldom tell the whole task, and longer ones cost most.
-_USUAL_LENGTH = range(500, 8001)
+_USUAL_LENGTH = (900, 2500)
+_SOUND = re.compile(r"\[[^\]]{0,40}\]|♪")
+_FEW_WORDS = 30
+_SLOWEST_SPEECH = 10 / 60  # Words a second.
 
 
 def name_task(sources: Sequence[Source], task: str | None) -> str:
@@ -39,13 +45,15 @@ def leave_out(sources: Sequence[Source], task: str) -> dict[str, str]:
     chooses = any(normal_form(source.task or "") == normal_form(task) for source in sources)
     reasons = {}
     for source in sources:
-        words = "".join(step.gist for step in source.steps) if source.steps else source.transcript
+        text = "".join(step.gist for step in source.steps) if source.steps else source.transcript
         if source.error:
             reasons[source.id] = f"unreadable: {source.error}"
         elif chooses and normal_form(source.task or "") not in ("", normal_form(task)):
             reasons[source.id] = f"it is of another task, {source.task!r}"
-        elif not any(map(str.isalnum, words)):
+        elif not any(map(str.isalnum, text)):
             reasons[source.id] = "it is empty"
+        elif not source.steps and _is_silent(source):
+            reasons[source.id] = "it is silent, or nearly so"
     if len(reasons) == len(sources):
         example = "".join(f" ({id}: {reason})" for id, reason in list(reasons.items())[:1])
         raise InputError(f"No source has any text{example}. Give transcripts or step lists.")
@@ -54,6 +62,17 @@ def leave_out(sources: Sequence[Source], task: str) -> dict[str, str]:
 
 def sample(transcripts: Sequence[Source], size: int) -> list[Source]:
     """A source's rank depends on it alone, so adding one brings no other into the sample."""
-    return sorted(
-        transcripts, key=lambda s: (len(s.transcript) not in _USUAL_LENGTH, digest(s.transcript))
-    )[:size]
+
+    def rank(source: Source) -> tuple[float, str]:
+        length, (shortest, longest) = len(source.transcript), _USUAL_LENGTH
+        too_short, too_long = 2 * math.log(shortest / length), math.log(length / longest)
+        return max(0, too_short, too_long), digest(source.transcript)
+
+    return sorted(transcripts, key=rank)[:size]
+
+
+def _is_silent(source: Source) -> bool:
+    """Whether it has only sounds, such as "[Music]", or a few words in minutes of video."""
+    count = len(words(_SOUND.sub(" ", source.transcript)))
+    seconds = max((segment.end for segment in source.segments or ()), default=0)
+    return not count or count < min(_FEW_WORDS, _SLOWEST_SPEECH * seconds)

@@ -9,7 +9,7 @@ from procedural import progress
 from procedural.backends.protocols import Chat, LanguageModel, Reply
 from procedural.errors import InputError
 from procedural.records import Record
-from procedural.steps.windows import Span
+from procedural.steps.accounts import Span
 
 _SMALLEST_PART = 100  # Characters. If this does not fit, the prompt leaves no room for any text.
 _BREAKS = (re.compile(r"[.!?]\s+|[。！？\n]"), re.compile(r"\s+"))

@@ -1,17 +1,13 @@
 """How well a stretch of a transcript backs a wording."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from procedural.backends.protocols import Vectors
 from procedural.steps.accounts import Account
-from procedural.steps.windows import UNSPACED
+from procedural.steps.words import is_warning, stems
 
-_WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
-_ARTICLES = ("a", "an", "the")  # No longer list: "on", "off" and "up" are what steps differ in.
-_STEM_LETTERS = 4
 _RAREST = 3  # Windows overlap, so a word that is said once is in about this many.
 
 
@@ -22,26 +18,25 @@ def support(
 
     One is their cosine, which knows synonyms but finds any talk of tires like any other. The other
     is the share of the text's words that the window has, weighted by their rarity here.
-    A text's first word, its verb, weighs `verb_weight` times as much.
+    A text's first word, its verb, weighs `verb_weight` times as much. A window that says not to do
+    it gives no support.
     """
-    wanted = [_stems(text) for text in texts]
+    wanted = [stems(text) for text in texts]
     columns = {stem: at for at, stem in enumerate(sorted(set().union(*wanted)))}
-    said = _presence([_stems(text) for text in windows.texts], columns)
+    said = _presence([stems(text) for text in windows.texts], columns)
     rarity = np.log1p(len(said) / np.maximum(said.sum(axis=0), _RAREST))
-    verbs = _presence([stems[:1] for stems in wanted], columns)
+    verbs = _presence([row[:1] for row in wanted], columns)
     weights = (_presence(wanted, columns) + (verb_weight - 1) * verbs) * rarity
     weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-9)
     scores: Vectors = (windows.vectors @ vectors.T + said @ weights.T) / 2
+    negated = _presence([stems(window.negated) for window in windows.statements], columns)
+    denied = (negated @ verbs.T > 0) & (negated @ weights.T >= 0.5)
+    scores[denied & ~np.array([is_warning(text) for text in texts], dtype=bool)] = 0
     return scores
-
-
-def _stems(text: str) -> list[str]:
-    words = _WORD.findall(text.casefold())
-    return [word[:_STEM_LETTERS] for word in words if word not in _ARTICLES]
 
 
 def _presence(rows: Sequence[list[str]], columns: dict[str, int]) -> Vectors:
     present = np.zeros((len(rows), len(columns)), dtype=np.float32)
-    for row, stems in enumerate(rows):
-        present[row, [columns[stem] for stem in stems if stem in columns]] = 1
+    for row, said in enumerate(rows):
+        present[row, [columns[stem] for stem in said if stem in columns]] = 1
     return present

@@ -1,18 +1,16 @@
 """A transcript as short, overlapping stretches of words, which are what gets quoted."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
 from procedural.records import Source
 from procedural.settings import Evidence
-from procedural.steps.accounts import Statement
-
-Span = tuple[int, int]
+from procedural.steps.accounts import Span, Statement
+from procedural.steps.words import UNSPACED, negations
 
 # Scripts without spaces count two characters as a word. The bound keeps any quote short.
-UNSPACED = "\u0e00-\u0e7f\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
 _WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]{{1,40}}")
 _ENDS_SENTENCE = re.compile(r"[.!?。！？][\"')”’]*$")
 _SHORTEST_SENTENCE = 3
@@ -36,11 +34,16 @@ def quote(source: Source, spans: Sequence[Span]) -> Iterator[Statement]:
     """Each span of the transcript, with the times of the segments that hold it."""
     transcript, segments = source.transcript, source.segments or ()
     stops = list(accumulate(len(segment.text) + 1 for segment in segments))
+    denials = negations(transcript)
     for begin, stop in spans:
         held = segments[bisect_right(stops, begin) : bisect_right(stops, stop - 1) + 1]
         start = min((segment.start for segment in held), default=None)
         end = max((segment.end for segment in held), default=None)
-        yield Statement(transcript[begin:stop], transcript[begin:stop], start, end)
+        first = bisect_right(denials, begin, key=lambda span: span[1])
+        last = bisect_left(denials, stop, key=lambda span: span[0])
+        negated = " ".join(transcript[slice(*span)] for span in denials[first:last])
+        said = transcript[begin:stop]
+        yield Statement(said, said, start, end, (begin, stop), negated)
 
 
 def _sentence_bounds(text: str, words: list[Span]) -> list[int]:
