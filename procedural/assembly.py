@@ -23,9 +23,9 @@ _PAPER_MODELS = {
 _FEW_SOURCES = 5
 
 
-def assemble(found: Findings, preconditions: Preconditions) -> TaskGraph:
+def assemble(found: Findings, preconditions: Preconditions, previous: TaskGraph | None = None) -> TaskGraph:
     runs, count = found.runs(), len(found.steps)
-    ids = step_ids([step.label for step in found.steps])
+    ids = step_ids(found.steps, previous)
     order = _reading_order(usual_order(runs, count), preconditions)
     support = Counter(step for run in runs for step in run)
     before = count_orders(runs, count)

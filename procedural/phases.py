@@ -43,7 +43,7 @@ def select(
     return Findings(name, settings, ordered, given, leave_out(ordered, name))
 
 
-def screen(found: Findings, outputs: ModelOutputs) -> None:
+def screen(found: Findings, outputs: ModelOutputs, *, before_llm: bool = True) -> None:
     """Embed each source's lines or windows. By default, leave out those of something else."""
     settings, title = found.settings, as_statements([found.task])
     said = {
@@ -52,7 +52,7 @@ def screen(found: Findings, outputs: ModelOutputs) -> None:
         else tuple(quote(source, windows(source.transcript, settings.evidence)))
         for source in found.used()
     }
-    accounts = outputs.accounts([*said.values(), title], before_llm=_needs_llm(found))
+    accounts = outputs.accounts([*said.values(), title], before_llm=before_llm and _needs_llm(found))
     found.windows = {source.id: accounts[said[source.id]] for source in found.transcripts()}
     found.listed = {source.id: accounts[said[source.id]] for source in found.lists()}
     if found.is_paper:

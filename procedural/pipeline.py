@@ -18,6 +18,7 @@ def build(
     task: str | None = None,
     steps: Sequence[str] | None = None,
     settings: Settings | None = None,
+    previous: TaskGraph | None = None,
 ) -> TaskGraph:
     """Find a task's key steps and what must come before what.
 
@@ -28,6 +29,7 @@ def build(
         task: what is being done, as in "change a tire". Needed unless the sources name it.
         steps: the key steps, if they are known. Their order means nothing.
         settings: the preset, the models and every threshold.
+        previous: an earlier graph of the task. A step that it also has keeps its id.
 
     Raises:
         InputError: the sources, steps, settings or models cannot be used.
@@ -43,4 +45,4 @@ def build(
     phases.cluster(found)
     phases.align(found)
     phases.score(found, outputs)
-    return assemble(found, infer(found))
+    return assemble(found, infer(found), previous)

@@ -10,18 +10,17 @@ from procedural import progress, storage
 from procedural.cli.config import gather_settings
 from procedural.errors import InputError, ModelError
 from procedural.records import Source
+from procedural.settings import Settings
 from procedural.sources import as_record, read_sources, read_steps
 
 SUCCESS, PARTLY_FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
-
-_SETTING_OPTIONS = ("preset", "llm", "llm_url", "ranker", "ranker_url", "encoder", "cache")
 
 
 def run(options: Namespace) -> int:
     """Show progress, and turn an expected error into one message."""
     with progress.shown():
         try:
-            status = {"graph": _graph, "read": _read}[options.command](options)
+            status = {"graph": _graph, "read": _read, "evaluate": _evaluate}[options.command](options)
             sys.stdout.flush()
             return status
         except (InputError, ModelError) as error:
@@ -36,8 +35,7 @@ def run(options: Namespace) -> int:
 
 
 def _graph(options: Namespace) -> int:
-    named = {name: getattr(options, name) for name in _SETTING_OPTIONS}
-    settings = gather_settings(options.config, options.set or [], **named)
+    settings = _settings(options)
     steps = None if options.steps is None else read_steps(options.steps)
     storage.check_writable(options.out)
     sources = read_sources(*options.inputs, skip=[options.steps] if steps else [])
@@ -45,9 +43,11 @@ def _graph(options: Namespace) -> int:
 
     from procedural.cli.report import describe_graph
     from procedural.export.page import render_page
+    from procedural.graph.model import TaskGraph
     from procedural.pipeline import build
 
-    graph = build(sources, task=options.task, steps=steps, settings=settings)
+    previous = None if options.previous is None else TaskGraph.load(options.previous)
+    graph = build(sources, task=options.task, steps=steps, settings=settings, previous=previous)
     page = storage.join(options.out, "graph.html")
     storage.write(page, render_page(graph).encode())
     graph.save(storage.join(options.out, "graph.json"))
@@ -61,6 +61,25 @@ def _read(options: Namespace) -> int:
         if not source.error:
             print(json.dumps(as_record(source), ensure_ascii=False))
     return _warn_of_unreadable(sources)
+
+
+def _evaluate(options: Namespace) -> int:
+    settings = _settings(options)
+
+    from procedural.cli.evaluate import evaluate_graphs, evaluate_methods
+
+    if options.subject == "graphs":
+        evaluate_graphs(options, settings)
+        return SUCCESS
+    sources = read_sources(*options.inputs, skip=[options.reference])
+    status = _warn_of_unreadable(sources)
+    evaluate_methods(options, settings, sources)
+    return status
+
+
+def _settings(options: Namespace) -> Settings:
+    named = {name: value for name, value in vars(options).items() if name in Settings.model_fields}
+    return gather_settings(options.config, options.set or [], **named)
 
 
 def _warn_of_unreadable(sources: Sequence[Source]) -> int:

@@ -1,6 +1,7 @@
 """What `procedural graph` prints at the end."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 from procedural.graph.model import Step, TaskGraph
 from procedural.progress import printable
@@ -25,8 +26,17 @@ def describe_graph(graph: TaskGraph, page: str) -> str:
 
 
 def _needs(step: Step, numbers: dict[str, int]) -> str:
-    terms = [" and ".join(str(numbers[earlier]) for earlier in term) for term in step.requires]
-    return f"  (after {', or '.join(terms)})" if terms else ""
+    def listed(steps: Iterable[str], word: str) -> str:
+        return f" {word} ".join(str(numbers[other]) for other in steps)
+
+    said = [
+        step.optional and "optional",
+        step.repeats and "repeated",
+        step.requires and "after " + ", or ".join(listed(term, "and") for term in step.requires),
+        step.after and f"after {listed(step.after, 'and')} if done",
+        step.alternatives and f"instead of {listed(step.alternatives, 'or')}",
+    ]
+    return f"  ({'; '.join(part for part in said if part)})" if any(said) else ""
 
 
 def _left_out(graph: TaskGraph) -> list[str]:

@@ -36,6 +36,7 @@ class Box:
 class Arrow:
     path: str
     confidence: float | None  # None for one that leaves a gate.
+    needed: bool  # False for one from a step that comes first only if it is done.
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def draw(graph: TaskGraph) -> Drawing:
     for node, size in enumerate(sizes):
         width, height = (points / _POINTS_PER_INCH for points in size)
         dot.add_node(node, label="", shape="box", fixedsize=True, width=width, height=height)
-    for key, (tail, head, _) in enumerate(links):
+    for key, (tail, head, *_) in enumerate(links):
         dot.add_edge(tail, head, key=str(key), arrowhead="none")
     dot.layout("dot")
     _, _, width, height = map(float, dot.graph_attr["bb"].split(","))
@@ -68,16 +69,16 @@ def draw(graph: TaskGraph) -> Drawing:
         for node, content in enumerate(contents)
     ]
     arrows = []
-    for key, (tail, head, confidence) in enumerate(links):
+    for key, (tail, head, confidence, needed) in enumerate(links):
         start, *curve = (
             f"{x},{y}" for x, y in points(dot.get_edge(tail, head, str(key)).attr["pos"])
         )
-        arrows.append(Arrow(f"M{start}C{' '.join(curve)}", confidence))
+        arrows.append(Arrow(f"M{start}C{' '.join(curve)}", confidence, needed))
     return Drawing(width, height, boxes, arrows)
 
 
 Content = tuple[Step | None, list[str]]
-Link = tuple[int, int, float | None]
+Link = tuple[int, int, float | None, bool]
 
 
 def _boxes_and_links(graph: TaskGraph) -> tuple[list[Content], list[Link]]:
@@ -90,14 +91,15 @@ def _boxes_and_links(graph: TaskGraph) -> tuple[list[Content], list[Link]]:
         if inputs < 2:
             return target
         contents.append((None, [word]))
-        links.append((len(contents) - 1, target, None))
+        links.append((len(contents) - 1, target, None, True))
         return len(contents) - 1
 
     for step in graph.steps:
         either = gate("OR", len(step.requires), nodes[step.id])
         for term in step.requires:
             every = gate("AND", len(term), either)
-            links += [(nodes[earlier], every, confidence[earlier, step.id]) for earlier in term]
+            links += [(nodes[other], every, confidence[other, step.id], True) for other in term]
+        links += [(nodes[o], nodes[step.id], confidence[o, step.id], False) for o in step.after]
     return contents, links
 
 
@@ -107,5 +109,5 @@ def _wrap(label: str) -> list[str]:
 
 
 def _size(lines: list[str]) -> tuple[float, float]:
-    columns = max(12, *map(cell_len, lines))
+    columns = max(18, *map(cell_len, lines))
     return round(columns * _COLUMN_WIDTH) + 2 * _PADDING, (len(lines) + 1) * LINE_HEIGHT + _PADDING

@@ -31,6 +31,7 @@ def render_page(graph: TaskGraph) -> str:
         line_height=LINE_HEIGHT,
         labels={step.id: step.label for step in graph.steps},
         edges={(edge.earlier, edge.later): edge for edge in graph.edges},
+        urls={source.id: source.url for source in graph.sources},
         quotes=quotes,
         quotes_shown=QUOTES_SHOWN,
         link=link,

@@ -50,6 +50,7 @@ class KeyStep:
 
     wordings: tuple[str, ...]
     vectors: Vectors
+    name: str | None = None  # For its id, if not the label.
 
     @property
     def label(self) -> str:

@@ -1,0 +1,1 @@
+"""Scoring graphs against references, and comparing methods on them."""
