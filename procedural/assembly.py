@@ -23,7 +23,9 @@ _PAPER_MODELS = {
 _FEW_SOURCES = 5
 
 
-def assemble(found: Findings, preconditions: Preconditions, previous: TaskGraph | None = None) -> TaskGraph:
+def assemble(
+    found: Findings, preconditions: Preconditions, previous: TaskGraph | None = None
+) -> TaskGraph:
     runs, count = found.runs(), len(found.steps)
     ids = step_ids(found.steps, previous)
     order = _reading_order(usual_order(runs, count), preconditions)
@@ -104,7 +106,9 @@ def _mentions(source: Source, found: Findings, ids: list[str]) -> Iterator[Menti
         account, alignment = found.aligned(source.id)
         for at, step in alignment:
             said, text = account.statements[at], lines.get(step, found.steps[step].label)
-            yield Mention(step=ids[step], text=text, quote=said.quote, start=said.start, end=said.end)
+            yield Mention(
+                step=ids[step], text=text, quote=said.quote, start=said.start, end=said.end
+            )
 
 
 def _report(source: Source, found: Findings, ids: list[str]) -> SourceReport:

@@ -20,7 +20,7 @@ def step_ids(steps: Sequence[KeyStep], previous: TaskGraph | None = None) -> lis
     taken = {step.id for step in previous.steps} if previous else set()
     ids = []
     for at, step in enumerate(steps):
-        name = re.findall(r"[^\W_]+", (step.name or step.label).lower())
+        name = re.findall(r"[^\W_]+", step.label.lower())
         slug = candidate = "-".join(name[:_ID_WORDS]) or "step"
         copy = 1
         while candidate in taken:

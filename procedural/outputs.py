@@ -51,7 +51,9 @@ class ModelOutputs:
     def replies(self, title: str, chats: Mapping[str, Chat], tokens: int) -> dict[str, Reply]:
         """The language model's reply to each named chat, unless its context cannot hold the chat."""
         shared = self._model_key(self._settings.llm, self._settings.llm_url)
-        keys = {name: shared | {"chat": chat, "reply_tokens": tokens} for name, chat in chats.items()}
+        keys = {
+            name: shared | {"chat": chat, "reply_tokens": tokens} for name, chat in chats.items()
+        }
         found = self._cache.get_many("replies", keys, _REPLY.validate_json)
         if missing := [name for name in keys if name not in found]:
             self._models.check()
@@ -105,7 +107,9 @@ class ModelOutputs:
         summarizer = Summarizer(self._models.llm, prompt, self._settings.summarize.reply_tokens)
         return summarizer.summarize(transcripts)
 
-    def _ask(self, title: str, chats: Mapping[str, Chat], tokens: int) -> Iterator[tuple[str, Reply]]:
+    def _ask(
+        self, title: str, chats: Mapping[str, Chat], tokens: int
+    ) -> Iterator[tuple[str, Reply]]:
         model = self._models.llm
         names = [name for name, chat in chats.items() if model.fits(chat, tokens)]
         model.load()

@@ -52,7 +52,9 @@ def screen(found: Findings, outputs: ModelOutputs, *, before_llm: bool = True) -
         else tuple(quote(source, windows(source.transcript, settings.evidence)))
         for source in found.used()
     }
-    accounts = outputs.accounts([*said.values(), title], before_llm=before_llm and _needs_llm(found))
+    accounts = outputs.accounts(
+        [*said.values(), title], before_llm=before_llm and _needs_llm(found)
+    )
     found.windows = {source.id: accounts[said[source.id]] for source in found.transcripts()}
     found.listed = {source.id: accounts[said[source.id]] for source in found.lists()}
     if found.is_paper:

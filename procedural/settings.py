@@ -118,7 +118,7 @@ class Sampler(Group):
     likeness_weight: Weight = 0.8
     sink_cost: Weight = 4.0
     momentum: float = Field(default=1.5, ge=1, le=100)
-    max_disagreement: Share = 0.2
+    max_disagreement: Share = 0.3
     min_noise: Chance = 0.001
     max_noise: Chance = 0.25
     decay: Chance = 0.3

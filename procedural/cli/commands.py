@@ -20,7 +20,9 @@ def run(options: Namespace) -> int:
     """Show progress, and turn an expected error into one message."""
     with progress.shown():
         try:
-            status = {"graph": _graph, "read": _read, "evaluate": _evaluate}[options.command](options)
+            status = {"graph": _graph, "read": _read, "evaluate": _evaluate}[options.command](
+                options
+            )
             sys.stdout.flush()
             return status
         except (InputError, ModelError) as error:

@@ -110,8 +110,12 @@ class _Graph(Record):
         if repeated := [id for id, count in Counter(ids).items() if count > 1]:
             raise ValueError(f"two steps are named {repeated[0]!r}")
         # A number is a place in the list only if it is no step's id.
-        places = [] if any(step.id and step.id.isdigit() for step in self.steps) else range(len(ids))
-        numbers = {str(name): at for names in (places, labels, ids) for at, name in enumerate(names)}
+        places = (
+            [] if any(step.id and step.id.isdigit() for step in self.steps) else range(len(ids))
+        )
+        numbers = {
+            str(name): at for names in (places, labels, ids) for at, name in enumerate(names)
+        }
 
         def number(name: Name) -> int:
             if str(name) not in numbers:
@@ -129,7 +133,9 @@ class _Graph(Record):
             edges = [(number(edge.earlier), number(edge.later)) for edge in self.edges]
             terms = Outline.of_edges(self.task, labels, edges).terms
         mentions = {
-            source.id: [(m.step if m.step is None else number(m.step), m.middle) for m in source.mentions]
+            source.id: [
+                (m.step if m.step is None else number(m.step), m.middle) for m in source.mentions
+            ]
             for source in self.sources
         }
         outline = Outline(self.task, labels, terms, mentions)

@@ -40,7 +40,9 @@ def _match(found: list[str], true: list[str], outputs: ModelOutputs) -> dict[int
     if not same.any(axis=0).all() and not same.any(axis=1).all():
         groups = as_statements(found), as_statements(true)
         accounts = outputs.accounts(groups)
-        gains += (accounts[groups[0]].vectors @ accounts[groups[1]].vectors.T - _SAME_MEANING).clip(0)
+        gains += (accounts[groups[0]].vectors @ accounts[groups[1]].vectors.T - _SAME_MEANING).clip(
+            0
+        )
     pairs = np.transpose(linear_sum_assignment(gains, maximize=True)).tolist()
     return {step: other for step, other in pairs if gains[step, other] > 0}
 

@@ -19,7 +19,9 @@ def verb_phrases(text: str) -> list[Span]:
         for start in range(0, len(tokens), _TOKENS_AT_ONCE)
         for _, tag, chunk, _ in _parse(tokens[start : start + _TOKENS_AT_ONCE])
     )
-    return [(tokens[m.start()].start(), tokens[m.end() - 1].end()) for m in _PHRASE.finditer(letters)]
+    return [
+        (tokens[m.start()].start(), tokens[m.end() - 1].end()) for m in _PHRASE.finditer(letters)
+    ]
 
 
 def _parse(tokens: list[re.Match[str]]) -> list[list[str]]:

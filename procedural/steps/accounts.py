@@ -50,7 +50,6 @@ class KeyStep:
 
     wordings: tuple[str, ...]
     vectors: Vectors
-    name: str | None = None  # For its id, if not the label.
 
     @property
     def label(self) -> str:

@@ -89,7 +89,9 @@ def _in_transcript(source: Source, mentions: list[tuple[Span, int]]) -> Iterator
             for (begin, stop), step in mentions[max(0, following - 1) : following + 1]
         )
         if gap <= _REACH[kind]:
-            yield Remark(step, kind, source.id, Statement(words, quoted.quote, quoted.start, quoted.end))
+            yield Remark(
+                step, kind, source.id, Statement(words, quoted.quote, quoted.start, quoted.end)
+            )
 
 
 def _find(text: str) -> Iterator[tuple[Kind, str, Span]]:

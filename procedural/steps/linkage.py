@@ -66,7 +66,9 @@ def _join_neighbours(groups: list[Group], wordings: Wordings) -> list[Group]:
     if not groups:
         return []
     centres = np.array([wordings.centre(group) for group in groups])
-    places = np.array([np.average(wordings.positions[g], weights=wordings.counts[g]) for g in groups])
+    places = np.array(
+        [np.average(wordings.positions[g], weights=wordings.counts[g]) for g in groups]
+    )
     affinity = centres @ centres.T - _COARSE_POSITION_WEIGHT * abs(places[:, None] - places)
     affinity[_opposites([wordings.key_step(group).label for group in groups])] = -np.inf
     sizes = np.ones(len(groups), dtype=np.float32)

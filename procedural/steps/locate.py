@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from procedural.backends.protocols import Vectors
-from procedural.runs import Run, count_orders
+from procedural.runs import Run
 from procedural.settings import Align
 from procedural.steps.accounts import Account, Alignment, KeyStep
 from procedural.steps.overviews import discount_overviews
@@ -16,8 +16,7 @@ from procedural.steps.words import stems
 
 _SHARPNESS = 20  # Log odds for each unit of support.
 _SUMMARISED = 3.0  # Log odds for a window that a line of the transcript's summary rests on.
-_LEARNED_WEIGHT, _LEARNED_FLOOR = 1.5, 3.0
-_OWN = 0.5
+_OWN_WEIGHT, _LEARNED_WEIGHT, _LEARNED_FLOOR = 0.5, 1.5, 3.0
 _NEVER = -50.0
 
 
@@ -35,11 +34,10 @@ def locate_steps(
     """
     if not transcripts:
         return {}
-    before = settings.listed_weight * count_orders(known, len(steps)).astype(float)
 
     def place(evidence: Mapping[str, Vectors]) -> dict[str, Beliefs]:
         rows = [discount_overviews(evidence[id]) for id in transcripts]
-        return dict(zip(transcripts, place_steps(rows, before, settings.order_weight), strict=True))
+        return dict(zip(transcripts, place_steps(rows, known, settings), strict=True))
 
     evidence = {
         id: _evidence(windows, steps, summarised.get(id, []), settings.min_support)
@@ -50,7 +48,7 @@ def locate_steps(
         learned = learned_scores(transcripts, {id: b.by_window() for id, b in beliefs.items()})
         beliefs = place(
             {
-                id: _OWN * evidence[id] + _LEARNED_WEIGHT * (learned[id] - _LEARNED_FLOOR)
+                id: _OWN_WEIGHT * evidence[id] + _LEARNED_WEIGHT * (learned[id] - _LEARNED_FLOOR)
                 for id in transcripts
             }
         )

@@ -31,7 +31,9 @@ def rival_methods(
         thing: {at for at, said in enumerate(vocabularies) if thing in said}
         for thing in set().union(*used)
     }
-    usable = {t for t, at in namers.items() if _FEWEST_NAMERS <= len(at) <= _MAX_SHARE * len(transcripts)}
+    usable = {
+        t for t, at in namers.items() if _FEWEST_NAMERS <= len(at) <= _MAX_SHARE * len(transcripts)
+    }
     marks = [min(own & usable, key=lambda t: (len(namers[t]), t), default=None) for own in used]
 
     rivals = np.zeros((len(steps), len(steps)), dtype=bool)

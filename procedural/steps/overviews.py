@@ -34,7 +34,9 @@ def _opening_length(evidence: Vectors) -> int:
     for stop in range(1, min(int(_LARGEST_SHARE * len(evidence)), _LONGEST) + 1):
         named = leads[:stop].max(axis=0) > _CLEAR
         if named.sum() > most and (leads[stop:, named].max(axis=0) > 0).all():
-            here, there = (np.ptp(part[:, named].argmax(axis=0)) for part in np.split(leads, [stop]))
+            here, there = (
+                np.ptp(part[:, named].argmax(axis=0)) for part in np.split(leads, [stop])
+            )
             if here <= min(there, _WINDOWS_PER_STEP * named.sum()):
                 most, length = named.sum(), stop
     return length

@@ -17,6 +17,8 @@ from scipy.ndimage import maximum_filter1d
 from scipy.special import softmax
 
 from procedural.backends.protocols import Vectors
+from procedural.runs import Run, count_orders
+from procedural.settings import Align
 
 Numbers = NDArray[np.floating]
 
@@ -52,23 +54,34 @@ class Beliefs:
         return spread
 
 
-def place_steps(evidence: Sequence[Vectors], known: Numbers, order_weight: float) -> list[Beliefs]:
+def place_steps(
+    evidence: Sequence[Vectors], known: Sequence[Run], settings: Align
+) -> list[Beliefs]:
     """`evidence[t][w, s]` is the log odds of step s at window w of transcript t, against nowhere.
 
-    `known[a, b]` counts the other sources that have a before b.
+    The `known` runs, of lists and summaries, give the first idea of order, and count on after it.
     """
     candidates = [_candidates(rows) for rows in evidence]
-    beliefs = [belief for belief, _ in candidates]
-    weight = order_weight * min(1, _NEIGHBOURS / len(known))
+    steps = evidence[0].shape[1]
+    sure = [_certain(run, steps, settings.listed_weight) for run in known if run]
+    counted = settings.listed_weight * count_orders(known, steps) + 1.0
+    beliefs = [] if sure else [belief for belief, _ in candidates]
+    weight = settings.order_weight * min(1, _NEIGHBOURS / steps)
     for _ in range(_ROUNDS):
-        before = sum(map(_orders, beliefs), known + 1.0)
+        before = sum(map(_orders, beliefs), counted)
         keeping = ((2 * before / (before + before.T)) ** weight).astype(np.float32)
-        mean, spread = _usual_places(beliefs)
+        mean, spread = _usual_places(sure + beliefs)
         beliefs = [
             _propagate(belief, odds + _place_odds(belief, mean, spread), keeping)
             for belief, odds in candidates
         ]
     return beliefs
+
+
+def _certain(run: Run, steps: int, weight: float) -> Beliefs:
+    windows, chances = np.zeros((steps, 1), dtype=np.intp), np.zeros((steps, 1))
+    windows[list(run), 0], chances[list(run)] = range(len(run)), weight
+    return Beliefs(windows, chances, len(run))
 
 
 def _candidates(evidence: Vectors) -> tuple[Beliefs, Numbers]:

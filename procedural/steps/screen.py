@@ -30,7 +30,9 @@ def far_from_task(task: Account, accounts: Mapping[str, Account], settings: Scre
     return {id for id, value in closeness.items() if value < settings.min_closeness * best}
 
 
-def doing_otherwise(task: Account, transcripts: Mapping[str, Account], settings: Screen) -> set[str]:
+def doing_otherwise(
+    task: Account, transcripts: Mapping[str, Account], settings: Screen
+) -> set[str]:
     """The transcripts that do something else with the task's object: they trim, and it says plant.
 
     Those that say the task's verb and those that do not are usually alike. Where they form two
