@@ -36,9 +36,15 @@ def closed_url():
 
 @pytest.fixture
 def configure(tmp_path):
-    """Settings with an empty cache and a short sampler."""
+    """Settings with an empty cache."""
 
     def settings(**changes):
-        return Settings(**{"cache": tmp_path / "cache", "sampler": {"moves": 20_000}} | changes)
+        return Settings(**{"cache": tmp_path / "cache"} | changes)
 
     return settings
+
+
+@pytest.fixture
+def served(server, configure):
+    """Settings whose language model is the scripted server."""
+    return lambda **changes: configure(llm="scripted", llm_url=server.url, **changes)

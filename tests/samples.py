@@ -20,6 +20,8 @@ WEIGH, BOX, TAPE, LABEL, COUNTER = STEPS = [
     "Write the address on a label",
     "Hand the parcel to the clerk",
 ]
+PARCEL_ORDERS = {(a, b) for at, a in enumerate(STEPS) for b in STEPS[at + 1 :]} - {(WEIGH, BOX)}
+WITHOUT_LLM = {"llm": "no/such-model", "summarize": {"reword": False}}
 AWKWARD = [
     "end",
     "Mix 1:2",
@@ -36,10 +38,12 @@ def parcel_order(number):
     return STEPS if number % 2 else [BOX, WEIGH, TAPE, LABEL, COUNTER]
 
 
-def transcript(number, steps=None):
-    lines = [f"Hello there, this is episode {number}."]
+def transcript(number, steps=None, asides=None, introduction=(), recap=()):
+    """A cue every 10 s. Each step has one, and is followed by its aside or by small talk."""
+    lines = [f"Hello there, this is episode {number}.", *introduction]
     for step in parcel_order(number) if steps is None else steps:
-        lines += [f"{step}!", "My cat is asleep again."]
+        lines += [f"{step}!", (asides or {}).get(step, "My cat is asleep again.")]
+    lines += recap
     segments = [{"start": 10 * n, "end": 10 * n + 4, "text": line} for n, line in enumerate(lines)]
     return Source(id=f"video-{number:02}", task=TASK, segments=segments)
 

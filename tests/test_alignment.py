@@ -8,10 +8,9 @@ from samples import account, key_step
 
 from procedural import Source
 from procedural.settings import Align, Evidence
-from procedural.steps.ground import ground
+from procedural.steps.ground import _ordered_path, ground
 from procedural.steps.locate import locate_steps
 from procedural.steps.match import match_lines
-from procedural.steps.path import ordered_path
 from procedural.steps.windows import quote, windows
 
 X, Y, Z = np.eye(3)
@@ -32,18 +31,16 @@ def test_a_window_is_a_sentence_or_twelve_words():
     assert quotes == ["Ok. Open the tin.", *[" ".join(["on"] * 12)] * 3]
 
 
-@pytest.mark.parametrize("shared", [False, True])
 @pytest.mark.parametrize("seed", range(15))
-def test_the_path_is_the_best_that_keeps_the_order(seed, shared):
+def test_the_path_is_the_best_that_keeps_the_order(seed):
     gains = np.random.default_rng(seed).normal(size=(5, 4)).astype(np.float32)
-    choose = combinations_with_replacement if shared else combinations
     best = max(
         gains[list(places), list(steps)].sum()
         for size in range(5)
         for steps in combinations(range(4), size)
-        for places in choose(range(5), size)
+        for places in combinations_with_replacement(range(5), size)
     )
-    path = ordered_path(gains, shared=shared)
+    path = _ordered_path(gains)
     assert sum(gains[window, step] for step, window in path.items()) == pytest.approx(best)
 
 
@@ -72,13 +69,13 @@ def test_a_transcript_may_break_the_usual_order():
         "reversed": account(shut=Y, um=Z, open=X),
         "silent": account(um=Z),
     }
-    assert locate_steps(transcripts, STEPS, [(0, 1)] * 3, Align()) == {
-        "usual": {2: 0, 4: 1},
-        "reversed": {0: 1, 2: 0},
-        "silent": {},
+    assert locate_steps(transcripts, STEPS, {}, [(0, 1)] * 3, Align()) == {
+        "usual": [(2, 0), (4, 1)],
+        "reversed": [(0, 1), (2, 0)],
+        "silent": [],
     }
 
 
 def test_lines_match_by_their_words_and_then_by_meaning():
     lines = account(**{"OPEN.": Z, "ajar": X, "close": Y + 0.2 * Z, "open": Z, "fly": Z})
-    assert match_lines(lines, STEPS, 0.6) == {0: 0, 2: 1, 3: 0}
+    assert match_lines(lines, STEPS, 0.6) == [(0, 0), (2, 1), (3, 0)]

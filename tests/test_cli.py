@@ -107,7 +107,7 @@ def test_hash_seed_and_file_order_do_not_change_a_byte(tmp_path):
 def test_the_steps_file_is_not_a_source_even_among_them(tmp_path):
     shutil.copytree(EXAMPLES, tmp_path / "all")
     shutil.copy(EXAMPLES / "key-steps.list", tmp_path / "all" / "steps.txt")
-    assert graph("all", "--steps", "all/steps.txt") == 0
+    assert graph("all", "--steps", "all/steps.txt", "--set", "summarize.reword=false") == 0
     assert len(TaskGraph.load("out").sources) == 11
 
 

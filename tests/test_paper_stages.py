@@ -69,9 +69,9 @@ def test_algorithm_1_takes_the_best_pair_first_and_each_step_once():
     steps = [key_step(a=at_angle(0), a2=at_angle(28)), key_step(b=at_angle(90))]
     summary = account(near=at_angle(35), nearest=at_angle(30), opposite=at_angle(200))
     alignment = align_greedily(summary, steps, 0)
-    assert alignment == {0: 1, 1: 0}
+    assert alignment == [(0, 1), (1, 0)]
     assert closest_wordings(summary, steps, alignment) == ["b", "a2"]
-    assert align_greedily(account(opposite=at_angle(200)), steps, 0) == {}
+    assert align_greedily(account(opposite=at_angle(200)), steps, 0) == []
 
 
 def test_ranking_keeps_the_top_share_by_total_or_by_token():

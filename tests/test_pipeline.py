@@ -8,10 +8,12 @@ from samples import (
     COUNTER,
     EXAMPLES,
     LABEL,
+    PARCEL_ORDERS,
     STEPS,
     TAPE,
     TASK,
     WEIGH,
+    WITHOUT_LLM,
     orders,
     parcel_order,
     step_lists,
@@ -22,14 +24,6 @@ from scripted_server import completion, failure, instructions
 from procedural import InputError, ModelError, Source, build, read_sources
 from procedural.backends.encoder import SentenceEncoder
 from procedural.backends.models import Models
-
-PARCEL_ORDERS = {(a, b) for at, a in enumerate(STEPS) for b in STEPS[at + 1 :]} - {(WEIGH, BOX)}
-
-
-@pytest.fixture
-def served(server, configure):
-    return lambda **changes: configure(llm="scripted", llm_url=server.url, **changes)
-
 
 def videos(count):
     return [transcript(number) for number in range(count)]
@@ -99,7 +93,7 @@ def test_given_steps_are_kept_exactly_and_need_no_language_model(configure, pres
 
 
 def test_given_steps_are_found_in_transcripts(configure):
-    graph = build(videos(6), steps=STEPS, settings=configure(llm="no/such-model"))
+    graph = build(videos(6), steps=STEPS, settings=configure(**WITHOUT_LLM))
     assert orders(graph) == PARCEL_ORDERS
 
 
@@ -132,7 +126,7 @@ def test_a_quote_shares_more_than_an_article_and_the_object(served, server):
 
 def test_steps_that_no_source_mentions_are_refused(configure):
     with pytest.raises(InputError, match="No source mentions any key step"):
-        build(videos(2), steps=["Polish silverware"], settings=configure())
+        build(videos(2), steps=["Polish silverware"], settings=configure(**WITHOUT_LLM))
 
 
 def test_cut_off_and_empty_replies_are_counted(served, server):

@@ -1,0 +1,60 @@
+"""Measure, and rewrite the tables of docs/results.md."""
+
+import argparse
+import re
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+
+from benchmarks import cost, lists, recovery, transcripts
+from benchmarks.data import Data
+from procedural import Settings, progress
+from procedural.evaluation.tables import markdown_table
+
+RESULTS = Path(__file__).parents[1] / "docs" / "results.md"
+
+# `speed` is first, since it fills the cache that the others read.
+TABLES: dict[str, Callable[[Data], Iterable[Mapping[str, object]]]] = {
+    "speed": cost.speed,
+    "discovered": transcripts.discovered,
+    "given": transcripts.given,
+    "methods": transcripts.methods,
+    "summarisers": transcripts.summarisers,
+    "rankers": transcripts.rankers,
+    "unlabelled": transcripts.unlabelled,
+    "captaincook": lists.captaincook,
+    "descript": lists.descript,
+    "ids": lists.ids,
+    "recovery": recovery.recovery,
+    "calibration": recovery.calibration,
+    "inference": cost.inference,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that docs/reproducing.md describes")
+    parser.add_argument("tables", nargs="*", help=f"any of {', '.join(TABLES)}; else all")
+    parser.add_argument("--cache", default=Settings().cache, help="where model output is kept")
+    options = parser.parse_args()
+    if unknown := set(options.tables) - set(TABLES):
+        parser.error(f"there is no table {min(unknown)!r}")
+    if not options.data.is_dir():
+        parser.error(f"{options.data} is not a folder")
+    for name in options.tables or TABLES:
+        with progress.shown():
+            progress.say(f"Table: {name}")
+        table = markdown_table(list(TABLES[name](Data(options.data, options.cache))))
+        print(table, end="\n\n", flush=True)
+        _rewrite(name, table)
+
+
+def _rewrite(name: str, table: str) -> None:
+    before, marker, after = RESULTS.read_text(encoding="utf-8").partition(f"<!-- {name} -->\n")
+    if not marker:
+        raise SystemExit(f"{RESULTS} has no place for the table {name!r}")
+    rest = re.sub(r"\A(?:\|.*\n)*", "", after)
+    RESULTS.write_text(f"{before}{marker}{table}\n{rest}", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,55 @@
+"""The labelled tasks in a data folder, and their scores."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import mean
+
+from procedural import Settings, read_sources
+from procedural.backends.models import Models
+from procedural.evaluation.methods import Trial
+from procedural.evaluation.references import load_reference
+from procedural.evaluation.scoring import score
+from procedural.evaluation.structure import Figures
+from procedural.evaluation.tables import percentages
+from procedural.outputs import ModelOutputs
+
+Row = dict[str, object]
+
+
+@dataclass(frozen=True)
+class Data:
+    folder: Path
+    cache: str
+
+    def settings(self, **changes: object) -> Settings:
+        return Settings.model_validate({"cache": self.cache, **changes})
+
+    def trials(
+        self, corpus: str, sources: str, *, discover: bool = False, **settings: object
+    ) -> list[Trial]:
+        """One for each task's folder, which has the `sources` and a `gold.json`."""
+        references = sorted((self.folder / corpus).glob("*/gold.json"))
+        if not references:
+            raise SystemExit(f"{self.folder / corpus} has no task")
+        return [
+            Trial(
+                read_sources(reference.parent / sources),
+                load_reference(str(reference)),
+                self.settings(**settings),
+                discover=discover,
+            )
+            for reference in references
+        ]
+
+
+def mean_scores(trials: Iterable[Trial], method: str) -> dict[str, float]:
+    return means(
+        score(t.run(method), t.reference, ModelOutputs(t.settings, Models(t.settings)))
+        for t in trials
+    )
+
+
+def means(figures: Iterable[Figures]) -> dict[str, float]:
+    rows = list(figures)
+    return percentages({name: mean(row[name] for row in rows) for name in rows[0]})

@@ -1,0 +1,102 @@
+import json
+from pathlib import Path
+
+import pytest
+from samples import CHAT_MODEL, STEPS, TASK, parcel_order, transcript
+
+from procedural import build
+from procedural.cli.app import main
+from procedural.sources import as_record
+
+DIAMOND = {"steps": ["a", "b", "c", "d"], "edges": [[0, 1], [0, 2], [1, 3], [2, 3]]}
+VIDEOS = {
+    "task": TASK,
+    "steps": STEPS,
+    "spans": {
+        f"video-{n:02}": [
+            [STEPS.index(step), 10 + 20 * at, 14 + 20 * at] for at, step in enumerate(parcel_order(n))
+        ]
+        for n in range(8)
+    },
+}
+
+
+@pytest.fixture
+def evaluate(tmp_path, monkeypatch, capsys):
+    """Runs the command with each dict as a file, and gives its rows or else its error."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        named = [f"{at}.json" if isinstance(a, dict) else a for at, a in enumerate(arguments)]
+        for name, content in zip(named, arguments, strict=True):
+            if isinstance(content, dict):
+                Path(name).write_text(json.dumps(content), encoding="utf-8")
+        status = main(["evaluate", *named, "--json", "--cache", "cache"])
+        printed = capsys.readouterr()
+        return printed.err if status == 2 else list(map(json.loads, printed.out.splitlines()))
+
+    return run
+
+
+def test_edges_count_from_start_to_end_after_reduction(evaluate):
+    chain = {"steps": ["a", "b", "c", "d"], "edges": [[0, 1], [1, 2], [2, 3], [0, 3]]}
+    found, same, mean = evaluate("graphs", DIAMOND, chain, DIAMOND, DIAMOND)
+    # 4 of the chain's 5 edges are among the 6. It is right on half of c's states and 3/4 of d's.
+    assert (found["edge_f1"], found["precondition_accuracy"]) == (72.7, 81.2)
+    assert (same["edge_f1"], mean["graph"], mean["edge_f1"]) == (100, "mean", 86.4)
+
+
+def test_an_or_in_the_reference_differs_from_an_and(evaluate):
+    either = {"steps": ["a", "b", {"label": "c", "requires": [["a"], ["b"]]}]}
+    both = {"nodes": [{"id": id} for id in "abc"], "links": [["a", "c"], ["b", "c"]]}
+    [row] = evaluate("graphs", either, both)
+    assert (row["edge_f1"], row["precondition_accuracy"]) == (100, 83.3)
+
+
+def test_steps_in_other_words_are_matched_by_meaning(evaluate):
+    true = {"steps": ["Boil the water", "Add the pasta"], "edges": [[0, 1]]}
+    found = {"steps": ["Put the pasta in", "Sing", "Bring water to a boil"], "edges": [[2, 0]]}
+    [row] = evaluate("graphs", true, found)
+    assert (row["steps_found"], row["steps_precision"], row["edge_f1"]) == (100, 66.7, 75)
+
+
+def test_a_grouping_is_scored_by_bcubed(evaluate):
+    mentions = [{"step": step} for step in ("a", "a", None)]
+    found = {"steps": ["a"], "edges": [], "sources": [{"id": "s", "mentions": mentions}]}
+    [row] = evaluate("graphs", {"clusters": {"s": ["x", "y", "y"]}}, found)
+    assert (row["bcubed_precision"], row["bcubed_recall"]) == (66.7, 66.7)
+
+
+def test_discovered_steps_are_matched_by_their_times(evaluate, served):
+    build(map(transcript, range(8)), settings=served()).save("graph.json")
+    wrong_names = VIDEOS | {"steps": list("vwxyz")}
+    [row] = evaluate("graphs", wrong_names, ".")
+    assert [row[name] for name in ("steps_found", "order_recall", "moment_f1")] == [100] * 3
+
+
+def test_every_method_of_the_paper_runs_beside_the_default(evaluate, server):
+    records = (json.dumps(as_record(transcript(n))) for n in range(8))
+    Path("in.jsonl").write_text("\n".join(records))
+    models = ["--llm", "scripted", "--llm-url", server.url, "--ranker", CHAT_MODEL]
+    rows = {row["method"]: row for row in evaluate("methods", VIDEOS, "in.jsonl", *models)}
+    assert list(rows) == [
+        *("sentences", "verb-phrases", "summaries", "paper", "true-sequences", "default")
+    ]
+    assert rows["default"]["edge_f1"] == rows["summaries"]["moment_f1"] == 100
+    assert rows["paper"]["moment_f1"] < 100  # Ranking leaves out a quarter.
+    assert min(row["order_recall"] for row in rows.values()) > 50
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ([DIAMOND], "in pairs"),
+        ([DIAMOND, "missing.json"], "missing.json"),
+        ([DIAMOND | {"edges": [[0, 1], [1, 0]]}, DIAMOND], "cycle"),
+        ([DIAMOND, DIAMOND | {"edges": [["a", "z"]]}], "no step 'z'"),
+        ([DIAMOND, {"steps": ["a"]}], 'needs "edges"'),
+        ([VIDEOS, DIAMOND], "this one has none"),
+    ],
+)
+def test_a_bad_file_names_its_fault(evaluate, files, cause):
+    assert cause in evaluate("graphs", *files)
