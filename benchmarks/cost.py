@@ -35,7 +35,11 @@ def speed(data: Data) -> Iterator[Row]:
             "peak MB": max(peaks),
         }
     slower, dearer = (b / a for a, b in zip(totals["default"], totals["paper"], strict=True))
-    yield {"preset": "paper / default", "seconds a task": f"{slower:.1f}", "tokens a task": f"{dearer:.1f}"}
+    yield {
+        "preset": "paper / default",
+        "seconds a task": f"{slower:.1f}",
+        "tokens a task": f"{dearer:.1f}",
+    }
 
 
 def inference(_: Data) -> Iterator[Row]:

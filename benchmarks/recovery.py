@@ -45,7 +45,11 @@ def calibration(data: Data) -> Iterator[Row]:
         for low, high in _BANDS:
             if band := [edge for edge in edges if low < edge[0] <= high]:
                 shares = means({"mean confidence": sure, "true": true} for sure, true in band)
-                yield {"graphs": name, "confidence": f"{low} to {high}", "edges": len(band)} | shares
+                yield {
+                    "graphs": name,
+                    "confidence": f"{low} to {high}",
+                    "edges": len(band),
+                } | shares
 
 
 def _cases(count: int, dropped: float, swapped: float) -> Iterator[tuple[RandomTask, list[Run]]]:

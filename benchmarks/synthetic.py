@@ -56,7 +56,9 @@ class RandomTask:
         return tuple(done)
 
 
-def corrupted(run: Sequence[T], dropped: float, swapped: float, rng: random.Random) -> tuple[T, ...]:
+def corrupted(
+    run: Sequence[T], dropped: float, swapped: float, rng: random.Random
+) -> tuple[T, ...]:
     kept = [step for step in run if rng.random() >= dropped]
     for at in range(len(kept) - 1):
         if rng.random() < swapped:

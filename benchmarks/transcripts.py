@@ -51,6 +51,10 @@ def unlabelled(data: Data) -> Iterator[Row]:
 
 
 def _presets(data: Data, *, discover: bool) -> Iterator[Row]:
-    for preset, videos in (("paper", "transcripts"), ("default", "transcripts"), ("default", "more")):
+    for preset, videos in (
+        ("paper", "transcripts"),
+        ("default", "transcripts"),
+        ("default", "more"),
+    ):
         trials = data.trials("crosstask", videos, discover=discover)
         yield {"preset": preset, "videos": videos, **mean_scores(trials, preset)}

@@ -1,4 +1,4 @@
-"""The last phase: from aligned sources to what is optional, what excludes what, and what needs what."""
+"""The last phase: what is optional, what excludes what, and what needs what."""
 
 from collections import Counter
 

@@ -49,7 +49,7 @@ class ModelOutputs:
         return {name: found[text] for name, text in transcripts.items()}
 
     def replies(self, title: str, chats: Mapping[str, Chat], tokens: int) -> dict[str, Reply]:
-        """The language model's reply to each named chat, unless its context cannot hold the chat."""
+        """The language model's reply to each named chat that its context can hold."""
         shared = self._model_key(self._settings.llm, self._settings.llm_url)
         keys = {
             name: shared | {"chat": chat, "reply_tokens": tokens} for name, chat in chats.items()

@@ -70,7 +70,7 @@ def screen(found: Findings, outputs: ModelOutputs, *, before_llm: bool = True) -
 
 
 def generate(found: Findings, outputs: ModelOutputs) -> None:
-    """The paper summarises every transcript. The default summarises a few, or rewords given steps."""
+    """The paper summarises every transcript. The default does a few, or rewords given steps."""
     if not _needs_llm(found):
         return
     if found.given_steps and not found.is_paper:
@@ -82,7 +82,7 @@ def generate(found: Findings, outputs: ModelOutputs) -> None:
     else:
         transcripts, prompt = found.transcripts(), prompts.paper_prompt
         if not found.is_paper:
-            transcripts = sample(transcripts, found.settings.summarize.sample)
+            transcripts = sample(transcripts, found.task, found.settings.summarize.sample)
             prompt = prompts.example_prompt
         texts = {source.id: source.transcript for source in transcripts}
         found.summaries = outputs.summaries(texts, partial(prompt, found.task))

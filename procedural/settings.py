@@ -77,7 +77,7 @@ class Runtime(Group):
 
 class Screen(Group):
     min_closeness: Share = 0.4
-    min_gap: Weight = 0.1
+    min_gap: Weight = 0.06
 
 
 class Summarize(Group):

@@ -14,7 +14,8 @@ VIDEOS = {
     "steps": STEPS,
     "spans": {
         f"video-{n:02}": [
-            [STEPS.index(step), 10 + 20 * at, 14 + 20 * at] for at, step in enumerate(parcel_order(n))
+            [STEPS.index(step), 10 + 20 * at, 14 + 20 * at]
+            for at, step in enumerate(parcel_order(n))
         ]
         for n in range(8)
     },

@@ -12,7 +12,6 @@ from samples import (
     STEPS,
     TAPE,
     TASK,
-    WEIGH,
     WITHOUT_LLM,
     orders,
     parcel_order,
@@ -24,6 +23,7 @@ from scripted_server import completion, failure, instructions
 from procedural import InputError, ModelError, Source, build, read_sources
 from procedural.backends.encoder import SentenceEncoder
 from procedural.backends.models import Models
+
 
 def videos(count):
     return [transcript(number) for number in range(count)]

@@ -5,7 +5,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 Commands = Any  # argparse keeps the type of its subparsers private.
 
@@ -97,6 +97,5 @@ def _add_settings(parser: argparse.ArgumentParser, *, builds: bool = True) -> No
 
 
 def _command(commands: Commands, name: str, does: str) -> argparse.ArgumentParser:
-    added: argparse.ArgumentParser
     added = commands.add_parser(name, help=does, description=does, allow_abbrev=False)
-    return added
+    return cast(argparse.ArgumentParser, added)

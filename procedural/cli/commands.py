@@ -20,9 +20,8 @@ def run(options: Namespace) -> int:
     """Show progress, and turn an expected error into one message."""
     with progress.shown():
         try:
-            status = {"graph": _graph, "read": _read, "evaluate": _evaluate}[options.command](
-                options
-            )
+            command = {"graph": _graph, "read": _read, "evaluate": _evaluate}[options.command]
+            status = command(options)
             sys.stdout.flush()
             return status
         except (InputError, ModelError) as error:

@@ -40,9 +40,8 @@ def _match(found: list[str], true: list[str], outputs: ModelOutputs) -> dict[int
     if not same.any(axis=0).all() and not same.any(axis=1).all():
         groups = as_statements(found), as_statements(true)
         accounts = outputs.accounts(groups)
-        gains += (accounts[groups[0]].vectors @ accounts[groups[1]].vectors.T - _SAME_MEANING).clip(
-            0
-        )
+        cosines = accounts[groups[0]].vectors @ accounts[groups[1]].vectors.T
+        gains += (cosines - _SAME_MEANING).clip(0)
     pairs = np.transpose(linear_sum_assignment(gains, maximize=True)).tolist()
     return {step: other for step, other in pairs if gains[step, other] > 0}
 
@@ -56,8 +55,8 @@ def _bcubed(found: Outline, grouping: Grouping) -> Figures:
         steps = [step for step, _ in found.mentions.get(source, [])] or [None] * len(names)
         if len(steps) != len(names):
             raise InputError(
-                f"The source {source!r} has {len(steps)} lines in the graph, and {len(names)} in the"
-                " reference."
+                f"The source {source!r} has {len(steps)} lines in the graph, and {len(names)} in"
+                " the reference."
             )
         groups = [(source, at) if step is None else step for at, step in enumerate(steps)]
         lines += zip(groups, names, strict=True)

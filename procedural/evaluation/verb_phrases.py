@@ -1,4 +1,4 @@
-"""The verb phrases of a transcript, which one of the paper's baselines labels in place of summaries."""
+"""A transcript's verb phrases, which one of the paper's baselines uses in place of summaries."""
 
 import re
 

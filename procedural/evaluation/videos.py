@@ -25,8 +25,9 @@ def video_figures(found: Outline, videos: Videos) -> Figures:
     hits, placed = _hits(found, videos)
     if sorted(found.labels) == sorted(videos.labels):
         match = sure = {step: videos.labels.index(label) for step, label in enumerate(found.labels)}
+        kept = [(a, b) for a, b in np.argwhere(shares >= _KEPT).tolist()]
         try:
-            true = Outline.of_edges(None, videos.labels, np.argwhere(shares >= _KEPT).tolist())
+            true = Outline.of_edges(None, videos.labels, kept)
         except ValueError as error:
             raise InputError("The orders that the reference's videos keep form a cycle.") from error
         figures = structure_figures(found, true, match)

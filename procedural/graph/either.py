@@ -38,7 +38,7 @@ def either_parents(
     for step in range(steps):
         others = np.flatnonzero(free[step])
         expected, found = np.zeros((2, len(others), len(others)))
-        for row in np.flatnonzero(places[:, step] >= 0):
+        for row in np.flatnonzero(places[:, step] >= 0).tolist():
             first = np.minimum.outer(places[row, others], places[row, others])
             expected += np.where(first >= 0, due[row, step, first], 0)
             found += first > places[row, step]

@@ -35,9 +35,7 @@ def preconditions(
         requires.append(_terms(needed, frozenset(range(count)) - rivals[step], rivals, ancestors))
         named = frozenset().union(*requires[step])
         after[step] = frozenset(order.pred[step]) - named
-        for earlier in sorted(
-            named - set(order.pred[step])
-        ):  # It passes steps that may be skipped.
+        for earlier in sorted(named - set(order.pred[step])):  # Past steps that may be skipped.
             path = nx.shortest_path(order, earlier, step)
             confidence[earlier, step] = min(edges[pair] for pair in pairwise(path))
 

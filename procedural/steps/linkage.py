@@ -17,7 +17,6 @@ from procedural.steps.accounts import Account, KeyStep
 from procedural.steps.wordings import Wordings
 from procedural.steps.words import directions, is_warning, verb
 
-
 Group = list[int]
 
 _SHARES = {"coarse": 2, "normal": 1, "fine": 0.5}  # Of linkage.min_share.

@@ -62,7 +62,8 @@ def _evidence(
     texts = [text for step in steps for text in step.wordings]
     scores = support(windows, texts, np.concatenate([step.vectors for step in steps]))
     by_step = np.split(scores, np.cumsum([len(step.wordings) for step in steps])[:-1], axis=1)
-    odds = _SHARPNESS * (np.stack([part.mean(axis=1) for part in by_step], axis=1) - min_support)
+    means = np.stack([part.mean(axis=1) for part in by_step], axis=1)
+    odds: Vectors = _SHARPNESS * (means - min_support)
     odds[np.stack([part[:, 0] == 0 for part in by_step], axis=1)] = _NEVER
     for window, step in summarised:
         odds[window, step] = max(odds[window, step], 0) + _SUMMARISED

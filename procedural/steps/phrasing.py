@@ -6,6 +6,7 @@ transcript is scored by a model of the others alone, or it would only be told it
 
 from collections.abc import Mapping
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from scipy.linalg import solve
@@ -33,7 +34,8 @@ def learned_scores(
     folds = [ids[start::_FOLDS] for start in range(_FOLDS)]
 
     def sums(fold: list[str]) -> tuple[Vectors, Vectors]:
-        gram, cross = 0, 0
+        gram: Any = 0
+        cross: Any = 0
         for id in fold:
             features = _features(transcripts[id], terms)
             gram += features.T @ features
@@ -42,7 +44,7 @@ def learned_scores(
 
     grams, crosses = (np.array(parts) for parts in zip(*map(sums, folds), strict=True))
     ridge = _RIDGE_PER_WINDOW * sum(map(len, placed.values())) * np.eye(grams.shape[1], dtype="f")
-    scores = {}
+    scores: dict[str, Vectors] = {}
     for fold, gram, cross in zip(folds, grams, crosses, strict=True):
         weights = solve(grams.sum(0) - gram + ridge, crosses.sum(0) - cross, assume_a="pos")
         scores |= {id: _features(transcripts[id], terms) @ weights for id in fold}

@@ -4,6 +4,7 @@ The task's own words are the judge, and not the other sources, since strays can 
 """
 
 from collections.abc import Collection, Mapping
+from itertools import compress
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from procedural.backends.neighbours import unit
 from procedural.backends.protocols import Vectors
 from procedural.settings import Screen
 from procedural.steps.accounts import Account
-from procedural.steps.words import stems, verb
+from procedural.steps.words import keywords, stems
 
 _BEST_STATEMENTS = 3
 _TELLING_CLOSENESS = 0.4  # A title that no source comes this close to says nothing of any.
@@ -33,21 +34,22 @@ def far_from_task(task: Account, accounts: Mapping[str, Account], settings: Scre
 def doing_otherwise(
     task: Account, transcripts: Mapping[str, Account], settings: Screen
 ) -> set[str]:
-    """The transcripts that do something else with the task's object: they trim, and it says plant.
+    """The transcripts that share only a part of the task: they trim the tree, and it says plant.
 
-    Those that say the task's verb and those that do not are usually alike. Where they form two
-    camps, each transcript goes to the nearer one, whatever it says itself.
+    Those that say a word of the title and those that do not are usually alike. Where they form two
+    camps, a transcript is a stray if it lacks the word and is nearer to the others that do.
     """
-    action, ids = verb(task.texts[0]), list(transcripts)
-    says = np.array([_says(action, transcripts[id].texts) for id in ids], dtype=bool)
-    if min(says.sum(), (~says).sum()) < _SMALLEST_SIDE:
-        return set()
-    topics = unit(np.array([transcripts[id].vectors.mean(axis=0) for id in ids]))
-    leaning = _likeness(topics, says) - _likeness(topics, ~says)
-    ours, theirs = leaning[says].mean(), leaning[~says].mean()
-    if ours - theirs < settings.min_gap:
-        return set()
-    return {id for id, value in zip(ids, leaning, strict=True) if value < (ours + theirs) / 2}
+    kept = dict(transcripts)
+    for word in keywords(task.texts[0]):
+        says = np.array([_says(word, account.texts) for account in kept.values()], dtype=bool)
+        if min(says.sum(), (~says).sum()) < _SMALLEST_SIDE:
+            continue
+        topics = unit(np.array([account.vectors.mean(axis=0) for account in kept.values()]))
+        leaning = _likeness(topics, says) - _likeness(topics, ~says)
+        ours, theirs = leaning[says].mean(), leaning[~says].mean()
+        if ours - theirs >= settings.min_gap:
+            kept = dict(compress(kept.items(), says | (leaning >= (ours + theirs) / 2)))
+    return transcripts.keys() - kept.keys()
 
 
 def _says(stem: str, texts: Collection[str]) -> bool:

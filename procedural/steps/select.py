@@ -9,10 +9,11 @@ from procedural.digests import digest
 from procedural.errors import InputError
 from procedural.records import Source
 from procedural.steps.accounts import normal_form
-from procedural.steps.words import words
+from procedural.steps.words import keywords, stems, words
 
 # In characters. Shorter transcripts seldom tell the whole task, and longer ones cost most.
 _USUAL_LENGTH = (900, 2500)
+_UNSAID_WORD = math.log(2)  # Lacking a word of the title is as bad as being twice too long.
 _SOUND = re.compile(r"\[[^\]]{0,40}\]|♪")
 _FEW_WORDS = 30
 _SLOWEST_SPEECH = 10 / 60  # Words a second.
@@ -60,13 +61,14 @@ def leave_out(sources: Sequence[Source], task: str) -> dict[str, str]:
     return reasons
 
 
-def sample(transcripts: Sequence[Source], size: int) -> list[Source]:
+def sample(transcripts: Sequence[Source], task: str, size: int) -> list[Source]:
     """A source's rank depends on it alone, so adding one brings no other into the sample."""
 
     def rank(source: Source) -> tuple[float, str]:
         length, (shortest, longest) = len(source.transcript), _USUAL_LENGTH
         too_short, too_long = 2 * math.log(shortest / length), math.log(length / longest)
-        return max(0, too_short, too_long), digest(source.transcript)
+        unsaid = set(keywords(task)).difference(stems(source.transcript))
+        return max(0, too_short, too_long) + _UNSAID_WORD * len(unsaid), digest(source.transcript)
 
     return sorted(transcripts, key=rank)[:size]
 

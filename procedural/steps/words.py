@@ -52,6 +52,10 @@ def things(step: str) -> list[str]:
     return [_stem(word) for word in words(step)[1:] if word not in ENGLISH_STOP_WORDS]
 
 
+def keywords(step: str) -> list[str]:
+    return [verb(step), *things(step)]
+
+
 def is_warning(line: str) -> bool:
     """Whether a line says what not to do."""
     return bool(_WARNING.match(line))
