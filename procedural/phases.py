@@ -14,6 +14,7 @@ from procedural.records import MAX_KEY_STEPS, Source
 from procedural.settings import Settings
 from procedural.steps import prompts
 from procedural.steps.accounts import Account, Alignment, as_statements
+from procedural.steps.actions import single_actions
 from procedural.steps.cliques import cluster_by_cliques
 from procedural.steps.greedy import align_greedily, closest_wordings
 from procedural.steps.ground import ground, within
@@ -21,7 +22,7 @@ from procedural.steps.linkage import cluster_by_linkage
 from procedural.steps.locate import locate_steps
 from procedural.steps.match import match_lines
 from procedural.steps.rank import as_list, most_likely
-from procedural.steps.replies import parse_steps, single_actions
+from procedural.steps.replies import parse_steps
 from procedural.steps.rewordings import reworded
 from procedural.steps.screen import doing_otherwise, far_from_task
 from procedural.steps.select import leave_out, name_task, sample

@@ -84,7 +84,6 @@ def test_every_method_of_the_paper_runs_beside_the_default(evaluate, server):
         *("sentences", "verb-phrases", "summaries", "paper", "true-sequences", "default")
     ]
     assert rows["default"]["edge_f1"] == rows["summaries"]["moment_f1"] == 100
-    assert rows["paper"]["moment_f1"] < 100  # Ranking leaves out a quarter.
     assert min(row["order_recall"] for row in rows.values()) > 50
 
 

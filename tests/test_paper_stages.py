@@ -70,7 +70,7 @@ def test_algorithm_1_takes_the_best_pair_first_and_each_step_once():
     summary = account(near=at_angle(35), nearest=at_angle(30), opposite=at_angle(200))
     alignment = align_greedily(summary, steps, 0)
     assert alignment == [(0, 1), (1, 0)]
-    assert closest_wordings(summary, steps, alignment) == ["b", "a2"]
+    assert closest_wordings(summary, alignment, steps) == ["b", "a2"]
     assert align_greedily(account(opposite=at_angle(200)), steps, 0) == []
 
 

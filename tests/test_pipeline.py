@@ -137,7 +137,7 @@ def test_cut_off_and_empty_replies_are_counted(served, server):
 
     server.chat = chat
     cut, empty, *_ = build(videos(5), settings=served()).sources
-    assert (cut.summary.truncated, [mention.text for mention in cut.mentions]) == (1, [BOX])
+    assert (cut.summary.truncated, cut.summary.steps, cut.summary.unsupported) == (1, 1, ())
     assert (empty.summary.failed, len(empty.mentions)) == (1, 5)
 
 
@@ -176,7 +176,7 @@ def test_every_source_is_listed_with_its_reason(configure):
     graph = build(sources, task=TASK.upper(), settings=configure())
     assert {source.id: source.reason for source in graph.sources if not source.used} == {
         "broken": "unreadable: torn",
-        "list-04": "it mentions none of the key steps",
+        "list-04": "it is off topic: nothing in it comes close to the task",
         "other": "it is of another task, 'bake bread'",
         "silent": "it is empty",
     }

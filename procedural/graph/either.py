@@ -28,9 +28,8 @@ def either_parents(
     steps = len(order)
     reaches = nx.to_numpy_array(nx.transitive_closure_dag(order), range(steps), dtype=bool)
     before = count_orders(runs, steps)
-    free = (
-        ~reaches & ~reaches.T & (np.minimum(before, before.T) > _EITHER_WAY * (before + before.T))
-    )
+    either_way = np.minimum(before, before.T) > _EITHER_WAY * (before + before.T)
+    free = either_way & ~reaches & ~reaches.T
     places = np.full((len(runs), steps), -1)
     for row, run in enumerate(runs):
         places[row, list(run)] = range(len(run))
@@ -55,9 +54,8 @@ def _picks_due(runs: Sequence[Run], reaches: NDArray[np.bool_]) -> NDArray[np.fl
     due = np.zeros((len(runs), len(reaches), max(map(len, runs))), dtype=np.float32)
     for row, run in enumerate(runs):
         times = np.arange(len(run))
-        last_parent = np.where(reaches[np.ix_(run, run)], times[:, None], -1).max(
-            axis=0, initial=-1
-        )
+        parent_times = np.where(reaches[np.ix_(run, run)], times[:, None], -1)
+        last_parent = parent_times.max(axis=0, initial=-1)
         ready = (last_parent[:, None] < times) & (times <= times[:, None])
         due[row, list(run), : len(run)] = (ready / ready.sum(axis=0).clip(1)).cumsum(axis=1)
     return due

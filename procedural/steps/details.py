@@ -39,6 +39,7 @@ _FINDERS = {kind: re.compile(pattern, re.IGNORECASE) for kind, pattern in _PATTE
 _REACH: dict[Kind, int] = {"amount": 40, "time": 80, "warning": 200, "optional": 30, "repeat": 30}
 _LEAD = re.compile(r"(?:(?<![^\s])[^\s.!?;]+ +){0,5}[^\s.!?;]*$")
 _TAIL = re.compile(r"(?:[^\s.!?;]|\.\d)*(?: +(?:[^\s.!?;]|\.\d)+){0,8}")
+_SENTENCE_END = re.compile(r"[.!?](?!\d)")
 _CONTEXT = 100  # Characters.
 
 
@@ -83,10 +84,13 @@ def _in_transcript(source: Source, mentions: list[tuple[Span, int]]) -> Iterator
     for (kind, words, span), quoted in zip(found, quotes, strict=True):
         place = span[0] + quoted.quote.index(words)
         following = bisect_right(mentions, place, key=lambda mention: mention[0][0])
-        # Speakers mostly remark on the step that they have just named.
+        # Speakers mostly remark on the step that they have just named, or on one in this sentence.
+        near = mentions[max(0, following - 1) : following + 1]
+        if near[1:] and _SENTENCE_END.search(source.transcript, place, near[1][0][0]):
+            near.pop()
         gap, step = min(
             (max(0, place - stop, 3 * (begin - place - len(words))), step)
-            for (begin, stop), step in mentions[max(0, following - 1) : following + 1]
+            for (begin, stop), step in near
         )
         if gap <= _REACH[kind]:
             yield Remark(

@@ -1,11 +1,9 @@
 """The steps in a model's reply, however it laid them out."""
 
 import re
-from collections.abc import Mapping
 from itertools import pairwise
 
 from procedural.backends.protocols import Reply
-from procedural.steps.words import actions, is_warning, verb
 
 _THINKING = re.compile(r"<think>.*?(?:</think>|$)", re.DOTALL)
 # "1.5 cups" and "10:30" are not numbering, and "**Bold**" is not a bullet.
@@ -34,17 +32,6 @@ def parse_steps(reply: Reply) -> list[str]:
         if any(map(str.isalpha, step)) and not _rambles(step):
             steps.setdefault(step.casefold(), step)
     return list(steps.values())
-
-
-def single_actions(summaries: Mapping[str, list[list[str]]]) -> dict[str, list[list[str]]]:
-    """Each summary's parts with one action a line. A warning is no action."""
-    verbs = {verb(line) for parts in summaries.values() for lines in parts for line in lines}
-
-    def split(lines: list[str]) -> list[str]:
-        parts = (part for line in lines if not is_warning(line) for part in actions(line, verbs))
-        return list(dict.fromkeys(part for part in parts if not is_warning(part)))
-
-    return {id: list(map(split, parts)) for id, parts in summaries.items()}
 
 
 def _unfold(line: str) -> list[str]:

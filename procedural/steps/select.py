@@ -9,11 +9,12 @@ from procedural.digests import digest
 from procedural.errors import InputError
 from procedural.records import Source
 from procedural.steps.accounts import normal_form
-from procedural.steps.words import keywords, stems, words
+from procedural.steps.words import keywords, stems, verb, words
 
 # In characters. Shorter transcripts seldom tell the whole task, and longer ones cost most.
 _USUAL_LENGTH = (900, 2500)
-_UNSAID_WORD = math.log(2)  # Lacking a word of the title is as bad as being twice too long.
+# Lacking a word of the title is as bad as being twice too long. Its verb counts as two.
+_UNSAID_WORD = math.log(2)
 _SOUND = re.compile(r"\[[^\]]{0,40}\]|♪")
 _FEW_WORDS = 30
 _SLOWEST_SPEECH = 10 / 60  # Words a second.
@@ -67,8 +68,9 @@ def sample(transcripts: Sequence[Source], task: str, size: int) -> list[Source]:
     def rank(source: Source) -> tuple[float, str]:
         length, (shortest, longest) = len(source.transcript), _USUAL_LENGTH
         too_short, too_long = 2 * math.log(shortest / length), math.log(length / longest)
-        unsaid = set(keywords(task)).difference(stems(source.transcript))
-        return max(0, too_short, too_long) + _UNSAID_WORD * len(unsaid), digest(source.transcript)
+        said = set(stems(source.transcript))
+        unsaid = sum(word not in said for word in [verb(task), *keywords(task)])
+        return max(0, too_short, too_long) + _UNSAID_WORD * unsaid, digest(source.transcript)
 
     return sorted(transcripts, key=rank)[:size]
 

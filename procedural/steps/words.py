@@ -1,4 +1,4 @@
-"""Words and their stems, and the little grammar that steps need: opposites, warnings, "and"."""
+"""Words and their stems, and the little grammar that steps need: opposites and warnings."""
 
 import re
 from collections.abc import Collection
@@ -22,7 +22,6 @@ _NEGATION = re.compile(
 _OVERDOING = re.compile(r"\b(?:too|over\w+|yet|all the way|completely|fully)\b", re.IGNORECASE)
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
 _ARTICLES = ("a", "an", "the")  # No longer list: "on", "off" and "up" are what steps differ in.
-_JOINT = re.compile(r"(?:,? and then|,? and|,? then|[,;])\s+(?=(\w+))", re.IGNORECASE)
 _POLES = (
     ({"on", "onto"}, {"off"}),
     ({"in", "into", "inside"}, {"out", "outside"}),
@@ -64,16 +63,6 @@ def is_warning(line: str) -> bool:
 def negations(text: str) -> list[tuple[int, int]]:
     """The spans that say not to do something at all."""
     return [match.span() for match in _NEGATION.finditer(text) if not _OVERDOING.search(match[0])]
-
-
-def actions(line: str, verbs: Collection[str]) -> list[str]:
-    """A line cut where one of the verbs starts another action, as in "Drain it and add salt"."""
-    parts, begin = [], 0
-    for joint in _JOINT.finditer(line):
-        if _stem(joint[1].casefold()) in verbs and len(line[begin : joint.start()].split()) > 1:
-            parts.append(line[begin : joint.start()])
-            begin = joint.end()
-    return [*parts, line[begin:]]
 
 
 def directions(step: str, verbs: Collection[str]) -> dict[str, int]:
