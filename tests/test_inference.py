@@ -86,9 +86,10 @@ def test_steps_that_are_dropped_at_random_are_not_optional():
     assert not any(found.alternatives.values())
 
 
-def test_a_step_may_wait_for_either_of_two_that_are_both_done():
+@pytest.mark.parametrize("seed", range(5))
+def test_a_step_may_wait_for_either_of_two_that_are_both_done(seed):
     task = RandomTask([[], [], [frozenset({0}), frozenset({1})], [frozenset({0, 1, 2})]], [])
-    rng = random.Random(0)
+    rng = random.Random(seed)
     assert infer([task.run(rng) for _ in range(60)], 4).requires[2] == [{0}, {1}]
 
 

@@ -1,7 +1,7 @@
 """Steps that wait for either of two others, in runs that do both.
 
-A DAG leaves such a step free of both, since each of them often comes later. What gives it away is
-that it is hardly ever picked while both are still to do.
+Each of the two often comes later, so a DAG leaves the step free of both, or ties it to one and
+calls the rest noise. What gives it away is that it is seldom picked while both are still to do.
 """
 
 from collections.abc import Iterator, Sequence
@@ -26,10 +26,11 @@ def either_parents(
     if len(runs) < _MIN_RUNS:
         return
     steps = len(order)
-    reaches = nx.to_numpy_array(nx.transitive_closure_dag(order), range(steps), dtype=bool)
+    ordered = nx.to_numpy_array(nx.transitive_closure_dag(order), range(steps), dtype=bool)
     before = count_orders(runs, steps)
     either_way = np.minimum(before, before.T) > _EITHER_WAY * (before + before.T)
-    free = either_way & ~reaches & ~reaches.T
+    reaches = ordered & ~(either_way & nx.to_numpy_array(order, range(steps), dtype=bool))
+    free = either_way & ~reaches.T & ~ordered
     places = np.full((len(runs), steps), -1)
     for row, run in enumerate(runs):
         places[row, list(run)] = range(len(run))
@@ -44,7 +45,7 @@ def either_parents(
         chance = np.where(found <= _MAX_EXCEPTIONS * expected, pdtr(found, expected), 1)
         if len(others) and chance.min() < _CHANCE:
             a, b = np.unravel_index(chance.argmin(), chance.shape)
-            if a != b:
+            if a != b and not ordered[others[[a, b]], step].all():
                 passed = 1 - (found[a, b] + 1) / (expected[a, b] + 2)
                 yield step, int(others[a]), int(others[b]), float(passed)
 
