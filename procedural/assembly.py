@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from statistics import median
 
 import networkx as nx
 
@@ -21,6 +22,7 @@ _PAPER_MODELS = {
     "ranker": "openai-community/gpt2-xl",
 }
 _FEW_SOURCES = 5
+_LEAST_SHARED = 0.4
 
 
 def assemble(
@@ -145,6 +147,13 @@ def _cautions(found: Findings, support: Counter[int]) -> Iterator[str]:
         yield "One source shows one order, and cannot tell which parts of it are needed."
     elif 1 < used < _FEW_SOURCES:
         yield f"With only {used} sources, an edge may be habit or chance. Add more to be sure."
+    elif (shared := median(support.values()) / used) < _LEAST_SHARED:
+        yield (
+            f"Few sources agree: a typical step is in only {shared:.0%} of them."
+            " They may show different tasks or methods, and the graph may mix them."
+        )
+    if used < len(found.sources) / 2:
+        yield f"Only {used} of {len(found.sources)} sources could be used."
     if unseen := [step.label for at, step in enumerate(found.steps) if not support[at]]:
         yield f"No source that was used mentions: {'; '.join(unseen)}."
     reports = found.reports.values()

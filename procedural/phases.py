@@ -16,9 +16,9 @@ from procedural.steps import prompts
 from procedural.steps.accounts import Account, Alignment, as_statements
 from procedural.steps.actions import single_actions
 from procedural.steps.cliques import cluster_by_cliques
+from procedural.steps.discover import discover_steps
 from procedural.steps.greedy import align_greedily, closest_wordings
 from procedural.steps.ground import ground, within
-from procedural.steps.linkage import cluster_by_linkage
 from procedural.steps.locate import locate_steps
 from procedural.steps.match import match_lines
 from procedural.steps.rank import as_list, most_likely
@@ -118,7 +118,9 @@ def cluster(found: Findings) -> None:
         found.steps, notes = cluster_by_cliques(accounts, settings.cliques)
         found.notes += notes
     else:
-        found.steps = cluster_by_linkage(accounts, settings.linkage, settings.granularity)
+        lists = [found.listed[source.id] for source in found.lists()]
+        summaries = [found.listed[id] for id in sorted(found.reports) if id in found.listed]
+        found.steps = discover_steps(lists, summaries, list(found.windows.values()), settings)
     if not found.steps:
         raise InputError(
             "The sources have no step in common. Check that they are of one task, choose a stronger"

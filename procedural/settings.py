@@ -93,22 +93,26 @@ class Evidence(Group):
 
 
 class Linkage(Group):
-    cut: float = 0.1
+    cut: float = -0.08
+    summary_cut: float = 0.05
+    centring: Share = 0.7
     position_weight: Weight = 0.5
-    same_source_weight: Weight = 0.3
-    max_shared: Share = 0.75
+    same_source_weight: Weight = 0.15
+    max_shared: Share = 0.4
     verb_weight: Weight = 0.25
     opposite_weight: Weight = 0.5
-    min_cohesion: Share = 0.55
     min_share: Share = 0.2
+    min_heard: Share = 0.4
+    max_steps: Count = 20
 
 
 class Align(Group):
     min_similarity: Share = 0.6
     min_support: Share = 0.28
+    min_backing: Share = 0.4
     order_weight: Share = 0.5
     min_learning_sources: Count = 16
-    listed_weight: Count = 2
+    listed_weight: Count = 4
 
 
 class Sampler(Group):

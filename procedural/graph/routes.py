@@ -44,7 +44,9 @@ def preconditions(
             order.add_edges_from([(a, step), (b, step)])
             confidence[a, step] = confidence[b, step] = sureness
             terms = requires[step] or [frozenset()]
-            requires[step] = [(term - {a, b} - ancestors[x]) | {x} for term in terms for x in (a, b)]
+            requires[step] = [
+                (term - {a, b} - ancestors[x]) | {x} for term in terms for x in (a, b)
+            ]
             for implied in frozenset().union(*terms) - frozenset().union(*requires[step]):
                 del confidence[implied, step]
     return Preconditions(requires, confidence, after, choices.optional, dict(enumerate(rivals)))

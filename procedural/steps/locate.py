@@ -3,11 +3,13 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from procedural.backends.protocols import Vectors
 from procedural.runs import Run
 from procedural.settings import Align
 from procedural.steps.accounts import Account, Alignment, KeyStep
+from procedural.steps.hearing import best_support
 from procedural.steps.overviews import discount_overviews
 from procedural.steps.phrasing import learned_scores
 from procedural.steps.placing import Beliefs, place_steps
@@ -18,6 +20,7 @@ _SHARPNESS = 20  # Log odds for each unit of support.
 _SUMMARISED = 3.0  # Log odds for a window that a line of the transcript's summary rests on.
 _OWN_WEIGHT, _LEARNED_WEIGHT, _LEARNED_FLOOR = 0.5, 1.5, 3.0
 _NEVER = -50.0
+_VERB_WEIGHT = 3
 
 
 def locate_steps(
@@ -52,7 +55,10 @@ def locate_steps(
                 for id in transcripts
             }
         )
-    return {id: _decide(beliefs[id], transcripts[id], steps) for id in transcripts}
+    return {
+        id: _backed(_decide(beliefs[id], windows, steps), windows, steps, settings.min_backing)
+        for id, windows in transcripts.items()
+    }
 
 
 def _evidence(
@@ -60,7 +66,7 @@ def _evidence(
 ) -> Vectors:
     """`[w, s]` is the log odds of step s at window w, from the mean support for its wordings."""
     texts = [text for step in steps for text in step.wordings]
-    scores = support(windows, texts, np.concatenate([step.vectors for step in steps]))
+    scores = support(windows, texts, np.concatenate([step.vectors for step in steps]), _VERB_WEIGHT)
     by_step = np.split(scores, np.cumsum([len(step.wordings) for step in steps])[:-1], axis=1)
     means = np.stack([part.mean(axis=1) for part in by_step], axis=1)
     odds: Vectors = _SHARPNESS * (means - min_support)
@@ -80,3 +86,11 @@ def _decide(belief: Beliefs, windows: Account, steps: Sequence[KeyStep]) -> Alig
         return mention[0], float(np.mean([said.index(w) for w in wanted if w in said] or [0]))
 
     return sorted(found, key=position)
+
+
+def _backed(
+    found: Alignment, windows: Account, steps: Sequence[KeyStep], least: float
+) -> Alignment:
+    """The mentions whose own words say the step. A likely place alone is no evidence."""
+    scores = maximum_filter1d(best_support(windows, steps), 3, axis=0)
+    return [(window, step) for window, step in found if scores[window, step] >= least]

@@ -11,6 +11,8 @@ from procedural.backends.protocols import Vectors
 from procedural.errors import InputError
 from procedural.steps.accounts import Account, KeyStep, normal_form
 
+Group = list[int]  # Of wordings, by their index.
+
 MAX_WORDINGS = 10_000
 _COST_PER_LETTER = 0.003  # Of two wordings that are about as typical, the shorter is the label.
 
@@ -50,6 +52,10 @@ class Wordings:
         """The mean vector. The product of two is the mean cosine between their members."""
         rows = sorted(members)
         return np.average(self.vectors[rows], axis=0, weights=self.counts[rows])
+
+    def place(self, members: Collection[int]) -> float:
+        rows = sorted(members)
+        return float(np.average(self.positions[rows], weights=self.counts[rows]))
 
     def users(self, members: Collection[int]) -> frozenset[int]:
         return frozenset().union(*(self.accounts[member] for member in members))

@@ -1,0 +1,48 @@
+"""Stage 2 by default: which groups of wordings are the key steps."""
+
+import math
+from collections.abc import Sequence
+
+from procedural.settings import Settings
+from procedural.steps.accounts import Account, KeyStep
+from procedural.steps.hearing import heard_shares
+from procedural.steps.linkage import join_neighbours, link
+from procedural.steps.wordings import Wordings
+from procedural.steps.words import is_warning
+
+_FINER_CUT = 0.2
+_FEWEST_HEARERS = 10  # Transcripts. With fewer, the summaries have read most of them already.
+_SELDOM_HEARD = 0.05  # What several summaries list but hardly anyone says, the model made up.
+
+
+def discover_steps(
+    lists: Sequence[Account],
+    summaries: Sequence[Account],
+    transcripts: Sequence[Account],
+    settings: Settings,
+) -> list[KeyStep]:
+    """The groups that enough lists and summaries use, or that enough transcripts clearly say."""
+    accounts, linkage, fine = [*lists, *summaries], settings.linkage, settings.granularity == "fine"
+    wordings = Wordings.of(accounts)
+    cut = (linkage.cut * len(lists) + linkage.summary_cut * len(summaries)) / len(accounts)
+    doing = [at for at, text in enumerate(wordings.texts) if not is_warning(text)]
+    groups = link(doing, wordings, cut + _FINER_CUT * fine, linkage)
+
+    scale = 0.5 if fine else 1
+    # Of one or two accounts nothing can be called an outlier.
+    needed = max(2, math.ceil(scale * linkage.min_share * len(accounts))) if accounts[2:] else 1
+    if summaries and len(transcripts) >= _FEWEST_HEARERS:
+        listed = [len(wordings.users(group)) for group in groups]
+        heard = heard_shares([wordings.key_step(group) for group in groups], transcripts)
+        merits = {
+            at: listed[at] / len(accounts) + heard[at]
+            for at in range(len(groups))
+            if heard[at] >= scale * (_SELDOM_HEARD if listed[at] >= needed else linkage.min_heard)
+        }
+        best = sorted(merits, key=lambda at: -merits[at])[: round(linkage.max_steps / scale)]
+        groups = [groups[at] for at in sorted(best)]
+    else:
+        groups = [group for group in groups if len(wordings.users(group)) >= needed]
+    if settings.granularity == "coarse":
+        groups = join_neighbours(groups, wordings)
+    return [wordings.key_step(group) for group in groups]

@@ -1,0 +1,32 @@
+"""What the transcripts, summarised or not, say of the steps that a few summaries proposed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from procedural.backends.protocols import Vectors
+from procedural.steps.accounts import Account, KeyStep
+from procedural.steps.support import support
+
+_CLEAR = 0.55
+_VERB_WEIGHT = 2
+_TIE = 0.03
+
+
+def heard_shares(steps: Sequence[KeyStep], transcripts: Sequence[Account]) -> NDArray[np.float64]:
+    """The share of transcripts with a window that clearly says each step, and no other better."""
+    heard = np.zeros(len(steps))
+    for windows in transcripts:
+        scores = best_support(windows, steps)
+        leads = scores >= scores.max(axis=1, keepdims=True) - _TIE
+        heard += (leads & (scores >= _CLEAR)).any(axis=0)
+    return heard / len(transcripts)
+
+
+def best_support(windows: Account, steps: Sequence[KeyStep]) -> Vectors:
+    """`[w, s]` is window w's support for the wording of step s that it backs best."""
+    texts = [text for step in steps for text in step.wordings]
+    scores = support(windows, texts, np.concatenate([s.vectors for s in steps]), _VERB_WEIGHT)
+    firsts = np.cumsum([0, *(len(step.wordings) for step in steps[:-1])])
+    return np.maximum.reduceat(scores, firsts, axis=1)
