@@ -6,7 +6,7 @@ from benchmarks.data import Data, Row, mean_scores
 from procedural import build, read_sources
 
 _OTHER_SUMMARISER = "google/flan-t5-base"
-_RANKERS = ("openai-community/gpt2", "openai-community/gpt2-medium")
+_RANKERS = ("distilbert/distilgpt2", "openai-community/gpt2")
 
 
 def discovered(data: Data) -> Iterator[Row]:

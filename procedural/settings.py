@@ -19,8 +19,8 @@ from pydantic import (
 
 from procedural.errors import InputError, describe
 
-# The second ranker of the paper's Table 3: a quarter of GPT-2 XL's size, and about as good.
-PAPER_PRESET_RANKER = "openai-community/gpt2-medium"
+# A twelfth of the size of the paper's GPT-2 XL. Its Table 3 finds that size matters little.
+PAPER_PRESET_RANKER = "openai-community/gpt2"
 
 
 def _http_url(url: str) -> str:
