@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from procedural.graph.model import SummaryReport
 from procedural.records import Source
@@ -9,6 +10,7 @@ from procedural.runs import Run
 from procedural.settings import Settings
 from procedural.steps.accounts import Account, Alignment, KeyStep
 from procedural.steps.details import Remark
+from procedural.steps.methods import Substances
 from procedural.steps.summarize import Summary
 
 
@@ -37,6 +39,10 @@ class Findings:
     @property
     def is_paper(self) -> bool:
         return self.settings.preset == "paper"
+
+    @cached_property
+    def substances(self) -> Substances:
+        return Substances([s.transcript for s in self.sources if s.id in self.windows])
 
     def used(self) -> list[Source]:
         return [source for source in self.sources if source.id not in self.left_out]

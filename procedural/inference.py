@@ -22,8 +22,9 @@ def infer(found: Findings) -> Preconditions:
     if found.is_paper:
         return infer_with_trees(runs, count, found.settings.trees)
     lists = found.runs(found.lists())
-    transcripts = [source.transcript for source in found.transcripts()]
-    said = Choices(_often_said(found, "optional"), rival_methods(transcripts, found.steps, lists))
+    said = Choices(
+        _often_said(found, "optional"), rival_methods(found.steps, found.substances, lists)
+    )
     choices = choices_in_lists(lists, count) | said
     found.repeated = _often_said(found, "repeat")
     labels = np.array([step.vectors[0] for step in found.steps])

@@ -21,6 +21,7 @@ from procedural.steps.greedy import align_greedily, closest_wordings
 from procedural.steps.ground import ground, within
 from procedural.steps.locate import locate_steps
 from procedural.steps.match import match_lines
+from procedural.steps.methods import of_other_methods
 from procedural.steps.rank import as_list, most_likely
 from procedural.steps.replies import parse_steps
 from procedural.steps.rewordings import reworded
@@ -120,7 +121,8 @@ def cluster(found: Findings) -> None:
     else:
         lists = [found.listed[source.id] for source in found.lists()]
         summaries = [found.listed[id] for id in sorted(found.reports) if id in found.listed]
-        found.steps = discover_steps(lists, summaries, list(found.windows.values()), settings)
+        transcripts = list(found.windows.values())
+        found.steps = discover_steps(lists, summaries, transcripts, found.substances, settings)
     if not found.steps:
         raise InputError(
             "The sources have no step in common. Check that they are of one task, choose a stronger"
@@ -144,7 +146,11 @@ def align(found: Findings) -> None:
     if not found.is_paper:
         summarised = {id: _at_windows(found, id) for id in found.windows if id in found.listed}
         known = [as_run(alignment) for alignment in found.matches.values()]
-        found.moments = locate_steps(found.windows, found.steps, summarised, known, settings.align)
+        texts = {source.id: source.transcript for source in found.transcripts()}
+        barred = of_other_methods(texts, found.steps, found.substances)
+        found.moments = locate_steps(
+            found.windows, found.steps, summarised, known, barred, settings.align
+        )
     for source in found.used():
         if not found.aligned(source.id)[1]:
             found.left_out[source.id] = "it mentions none of the key steps"

@@ -69,7 +69,7 @@ def test_a_transcript_may_break_the_usual_order():
         "reversed": account(shut=Y, um=Z, open=X),
         "silent": account(um=Z),
     }
-    assert locate_steps(transcripts, STEPS, {}, [(0, 1)] * 3, Align()) == {
+    assert locate_steps(transcripts, STEPS, {}, [(0, 1)] * 3, {}, Align()) == {
         "usual": [(2, 0), (4, 1)],
         "reversed": [(0, 1), (2, 0)],
         "silent": [],

@@ -13,7 +13,7 @@ from samples import (
     step_lists,
     transcript,
 )
-from scripted_server import completion
+from scripted_server import completion, instructions
 
 from procedural import Source, build, read_sources
 
@@ -60,7 +60,8 @@ def test_a_speaker_who_says_not_to_does_not_back_the_step(served):
 
 def test_a_label_is_one_short_action(served, server):
     server.chat = lambda _: completion(
-        "1. Weigh the contents and fold a cardboard box\n"
+        "1. Supplies\n"
+        "1. Once you are ready, weigh the contents and fold a cardboard box\n"
         "2. **Sealing:** Seal the lid with tape (about 2 feet)\n"
         f"3. {LABEL}, then hand the parcel to the clerk"
     )
@@ -69,7 +70,7 @@ def test_a_label_is_one_short_action(served, server):
 
 
 def test_sources_say_which_steps_are_optional_or_repeated(served):
-    asides = {LABEL: "That is optional.", TAPE: "Repeat below."}
+    asides = {LABEL: "That is optional.", TAPE: "Repeat that underneath."}
     steps = by_label(build([transcript(n, asides=asides) for n in range(5)], settings=served()))
     assert [label for label, step in steps.items() if step.optional] == [LABEL]
     assert [label for label, step in steps.items() if step.repeats] == [TAPE]
@@ -100,6 +101,33 @@ def test_steps_of_different_methods_are_alternatives_in_transcripts(served):
     assert [steps[agent].support for agent in agents] == [6, 6]
     assert not {tuple(agents), tuple(agents[::-1])} & orders(graph)
     assert len(steps["Buff the glass dry"].requires) == 2
+
+
+def test_different_tools_are_not_different_methods(served):
+    tools = ["Scrub the sill with a brush", "Polish the handle with a rag"]
+    runs = [["Dust the window frame", tools[n % 2], "Buff the glass dry"] for n in range(12)]
+    sources = [transcript(n, run) for n, run in enumerate(runs)]
+    steps = by_label(build(sources, task="clean a window", settings=served()))
+    assert [steps[tool].alternatives for tool in tools] == [(), ()]
+
+
+def test_a_step_that_one_summary_lists_counts_if_many_transcripts_say_it(served, server):
+    def forgetful(prompt):
+        prompt = prompt if len(server.prompts) == 1 else prompt.replace(f"{TAPE}!", "")
+        return instructions(prompt)
+
+    server.chat = forgetful
+    graph = build(map(transcript, range(12)), settings=served(runtime={"concurrency": 1}))
+    assert by_label(graph)[TAPE].support == 12
+
+
+def test_a_note_says_when_few_sources_agree(configure):
+    def notes(runs):
+        graph = build(step_lists(*runs), steps=STEPS, settings=configure())
+        return [note for note in graph.notes if note.startswith("Few sources agree")]
+
+    assert not notes([STEPS] * 10)
+    assert notes([[step] for step in STEPS] * 2)
 
 
 def test_granularity_changes_the_steps_without_a_model_call(served, server):
@@ -134,3 +162,12 @@ def test_sources_of_something_else_are_left_out_even_as_the_majority(served, str
     reasons = [source.reason.partition(":")[0] for source in graph.sources if not source.used]
     assert reasons == ["it is silent, or nearly so", *["it is off topic"] * strays]
     assert set(by_label(graph)) == set(STEPS)
+
+
+def test_sources_that_do_another_thing_to_the_same_object_are_left_out(served):
+    ours = ["Sand the bicycle frame", "Prime the bare metal", "Paint the bicycle red"]
+    theirs = ["Mount the bicycle", "Push the pedals", "Ride the bicycle down the road"]
+    sources = [transcript(n, ours if n < 4 else theirs) for n in range(12)]
+    graph = build(sources, task="paint a bicycle", settings=served())
+    assert [source.used for source in graph.sources] == [n < 4 for n in range(12)]
+    assert list(by_label(graph)) == ours

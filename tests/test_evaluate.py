@@ -84,7 +84,9 @@ def test_every_method_of_the_paper_runs_beside_the_default(evaluate, server):
         *("sentences", "verb-phrases", "summaries", "paper", "true-sequences", "default")
     ]
     assert rows["default"]["edge_f1"] == rows["summaries"]["moment_f1"] == 100
-    assert min(row["order_recall"] for row in rows.values()) > 50
+    # The tagger takes most bare imperatives, such as "Seal", for nouns.
+    assert 0 < rows.pop("verb-phrases")["order_recall"] < 100
+    assert all(row["order_recall"] == 100 for row in rows.values())
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ _KEPT_ORDER = 0.8
 
 
 def choices_in_lists(runs: Sequence[Run], steps: int) -> Choices:
-    if len(runs) < 2:
+    if sum(map(bool, runs)) < 2:
         return Choices.none(steps)
     present = presence(runs, steps)
     rivals = _rivals(present, count_orders(runs, steps))

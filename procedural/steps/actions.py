@@ -8,6 +8,11 @@ from itertools import chain
 from procedural.steps.words import is_warning, stems, verb
 
 _ASIDE = re.compile(r"\s*\([^()]*\)")
+_OPENING = re.compile(
+    r"^(?:(?:once|when|after|before|while|if|for|to)\b[^,]*|\w+ly|first|next|then|now|\w+[^s\W]s), ",
+    re.IGNORECASE,
+)
+_PLURAL = re.compile(r"\w+[^s]s")  # Alone on a line, as in "Materials", it is a heading.
 _JOINT = re.compile(r"(,? and then|,? and|,? then|[,;])\s+(?=\w)", re.IGNORECASE)
 _TAKES_AN_OBJECT = re.compile(r"\w+ (?:an?|the|it|them|your)\b", re.IGNORECASE)
 
@@ -27,7 +32,8 @@ def single_actions(summaries: Mapping[str, list[list[str]]]) -> dict[str, list[l
 def _bare(line: str) -> str:
     """Without asides. Of "Sealing: Tape it" or "Seal it: use tape", the half that is a step."""
     heading, _, rest = _ASIDE.sub("", line).strip().partition(": ")
-    return rest.strip() if rest and len(heading.split()) < 2 else heading
+    step = rest.strip() if rest and len(heading.split()) < 2 else heading
+    return "" if _PLURAL.fullmatch(step) else _OPENING.sub("", step)
 
 
 def _verbs(lines: Iterable[str]) -> set[str]:

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 
 from procedural.settings import Settings
 from procedural.steps.accounts import Account, KeyStep
-from procedural.steps.hearing import heard_shares
+from procedural.steps.hearing import heard_shares, spoken_shares
 from procedural.steps.linkage import join_neighbours, link
+from procedural.steps.methods import Substances, split_by_method
 from procedural.steps.wordings import Wordings
 from procedural.steps.words import is_warning
 
 _FINER_CUT = 0.2
 _FEWEST_HEARERS = 10  # Transcripts. With fewer, the summaries have read most of them already.
+_SPOKEN_WEIGHT = 0.3
 _SELDOM_HEARD = 0.05  # What several summaries list but hardly anyone says, the model made up.
 
 
@@ -19,6 +21,7 @@ def discover_steps(
     lists: Sequence[Account],
     summaries: Sequence[Account],
     transcripts: Sequence[Account],
+    substances: Substances,
     settings: Settings,
 ) -> list[KeyStep]:
     """The groups that enough lists and summaries use, or that enough transcripts clearly say."""
@@ -45,4 +48,7 @@ def discover_steps(
         groups = [group for group in groups if len(wordings.users(group)) >= needed]
     if settings.granularity == "coarse":
         groups = join_neighbours(groups, wordings)
-    return [wordings.key_step(group) for group in groups]
+    parts = (part for group in groups for part in split_by_method(group, wordings, substances))
+    # A label speaks for all sources, so it should not name what only one of them uses.
+    bonus = _SPOKEN_WEIGHT * spoken_shares(wordings.texts, transcripts) ** 0.5
+    return [wordings.key_step(part, bonus) for part in parts]

@@ -1,5 +1,6 @@
 """What the transcripts, summarised or not, say of the steps that a few summaries proposed."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from procedural.backends.protocols import Vectors
 from procedural.steps.accounts import Account, KeyStep
 from procedural.steps.support import support
+from procedural.steps.words import stems, things
 
 _CLEAR = 0.55
 _VERB_WEIGHT = 2
@@ -22,6 +24,13 @@ def heard_shares(steps: Sequence[KeyStep], transcripts: Sequence[Account]) -> ND
         leads = scores >= scores.max(axis=1, keepdims=True) - _TIE
         heard += (leads & (scores >= _CLEAR)).any(axis=0)
     return heard / len(transcripts)
+
+
+def spoken_shares(texts: Sequence[str], transcripts: Sequence[Account]) -> NDArray[np.float64]:
+    """For each text, the share of transcripts that say the rarest thing in it."""
+    sayers = Counter(stem for t in transcripts for stem in set(stems(" ".join(t.texts))))
+    fewest = [min((sayers[thing] for thing in things(text)), default=0) for text in texts]
+    return np.array(fewest) / max(len(transcripts), 1)
 
 
 def best_support(windows: Account, steps: Sequence[KeyStep]) -> Vectors:

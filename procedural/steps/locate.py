@@ -28,12 +28,13 @@ def locate_steps(
     steps: Sequence[KeyStep],
     summarised: Mapping[str, Alignment],
     known: Sequence[Run],
+    barred: Mapping[str, list[int]],
     settings: Align,
 ) -> dict[str, Alignment]:
     """Each transcript's window for each step that it has.
 
-    `summarised` has the windows that summaries point to, and `known` the runs of lists and
-    summaries.
+    `summarised` has the windows that summaries point to, `known` the runs of lists and summaries,
+    and `barred` the steps that a transcript cannot have.
     """
     if not transcripts:
         return {}
@@ -46,6 +47,8 @@ def locate_steps(
         id: _evidence(windows, steps, summarised.get(id, []), settings.min_support)
         for id, windows in transcripts.items()
     }
+    for id, absent in barred.items():
+        evidence[id][:, absent] = _NEVER
     beliefs = place(evidence)
     if len(transcripts) >= settings.min_learning_sources:
         learned = learned_scores(transcripts, {id: b.by_window() for id, b in beliefs.items()})
