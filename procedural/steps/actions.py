@@ -9,7 +9,7 @@ from procedural.steps.words import is_warning, stems, verb
 
 _ASIDE = re.compile(r"\s*\([^()]*\)")
 _OPENING = re.compile(
-    r"^(?:(?:once|when|after|before|while|if|for|to)\b[^,]*|\w+ly|first|next|then|now|\w+[^s\W]s), ",
+    r"^(?:(?:once|when|after|before|while|if|for|to)\b[^,]*|first|next|then|now|\w+ly), ",
     re.IGNORECASE,
 )
 _PLURAL = re.compile(r"\w+[^s]s")  # Alone on a line, as in "Materials", it is a heading.
