@@ -12,7 +12,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from typing import Any
 
-from benchmarks.data import Data, Row
+from benchmarks.data import LOOSER_CLIQUES, Data, Row
 from benchmarks.synthetic import RandomTask, corrupted, infer
 from procedural import build, progress
 from procedural.evaluation.methods import Trial
@@ -24,9 +24,14 @@ def speed(data: Data) -> Iterator[Row]:
     totals = {}
     for preset in ("default", "paper"):
         with tempfile.TemporaryDirectory() as empty:
-            trials = replace(data, cache=empty).trials("crosstask", "transcripts", preset=preset)
-            seconds, tokens, peaks = zip(*(_apart(_timed_build, t) for t in trials), strict=True)
-            shutil.copytree(empty, data.cache, dirs_exist_ok=True)
+            trials = replace(data, cache=empty).trials(
+                "crosstask", "transcripts", preset=preset, cliques=LOOSER_CLIQUES
+            )
+            try:
+                measured = [_apart(_timed_build, trial) for trial in trials]
+            finally:
+                shutil.copytree(empty, data.cache, dirs_exist_ok=True)
+        seconds, tokens, peaks = zip(*measured, strict=True)
         totals[preset] = sum(seconds) / len(trials), sum(tokens) / len(trials)
         yield {
             "preset": preset,

@@ -13,8 +13,12 @@ from procedural.evaluation.scoring import score
 from procedural.evaluation.structure import Figures
 from procedural.evaluation.tables import percentages
 from procedural.outputs import ModelOutputs
+from procedural.steps.cliques import NoCliqueError
 
 Row = dict[str, object]
+
+# At the paper's 0.9, the default model's sentences may form no clique at all.
+LOOSER_CLIQUES = {"similarity": 0.8}
 
 
 @dataclass(frozen=True)
@@ -44,12 +48,19 @@ class Data:
 
 
 def mean_scores(trials: Iterable[Trial], method: str) -> dict[str, float]:
-    return means(
-        score(t.run(method), t.reference, ModelOutputs(t.settings, Models(t.settings)))
-        for t in trials
-    )
+    """A task in which the method finds no step scores 0."""
+    return means(_figures(trial, method) for trial in trials)
 
 
 def means(figures: Iterable[Figures]) -> dict[str, float]:
     rows = list(figures)
-    return percentages({name: mean(row[name] for row in rows) for name in rows[0]})
+    names = max(rows, key=len)
+    return percentages({name: mean(row.get(name, 0.0) for row in rows) for name in names})
+
+
+def _figures(trial: Trial, method: str) -> Figures:
+    try:
+        found = trial.run(method)
+    except NoCliqueError:
+        return {}
+    return score(found, trial.reference, ModelOutputs(trial.settings, Models(trial.settings)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from benchmarks.data import Data, Row, mean_scores
+from benchmarks.data import LOOSER_CLIQUES, Data, Row, mean_scores
 from procedural import build, read_sources
 
 _OTHER_SUMMARISER = "google/flan-t5-base"
@@ -10,7 +10,9 @@ _RANKERS = ("distilbert/distilgpt2", "openai-community/gpt2")
 
 
 def discovered(data: Data) -> Iterator[Row]:
-    return _presets(data, discover=True)
+    looser = data.trials("crosstask", "transcripts", discover=True, cliques=LOOSER_CLIQUES)
+    yield {"preset": "paper, cosine 0.8", "videos": "transcripts", **mean_scores(looser, "paper")}
+    yield from _presets(data, discover=True)
 
 
 def given(data: Data) -> Iterator[Row]:

@@ -89,6 +89,15 @@ def test_every_method_of_the_paper_runs_beside_the_default(evaluate, server):
     assert all(row["order_recall"] == 100 for row in rows.values())
 
 
+def test_a_method_without_cliques_does_not_stop_the_others(evaluate, server):
+    records = (json.dumps(as_record(transcript(n))) for n in range(5))
+    Path("in.jsonl").write_text("\n".join(records))
+    options = ["--llm", "scripted", "--llm-url", server.url, "--discover"]
+    chosen = ["--method", "summaries", "--method", "default"]
+    empty, default = evaluate("methods", VIDEOS, "in.jsonl", *options, *chosen)
+    assert (empty, default["steps_found"]) == ({"method": "summaries"}, 100)
+
+
 @pytest.mark.parametrize(
     ("files", "cause"),
     [

@@ -16,6 +16,7 @@ from procedural.evaluation.tables import markdown_table, percentages
 from procedural.outputs import ModelOutputs
 from procedural.records import Source
 from procedural.settings import Settings
+from procedural.steps.cliques import NoCliqueError
 
 Row = tuple[str, Figures]
 
@@ -49,7 +50,11 @@ def evaluate_methods(options: Namespace, settings: Settings, sources: list[Sourc
         for method in options.method or trial.methods():
             progress.say(f"Method: {method}")
             outputs = ModelOutputs(settings, Models(settings))
-            yield method, score(trial.run(method), reference, outputs)
+            try:
+                yield method, score(trial.run(method), reference, outputs)
+            except NoCliqueError as error:
+                progress.say(f"{method} has no graph to score. {error}")
+                yield method, {}
 
     _print("method", rows(), options.json)
 

@@ -16,6 +16,10 @@ from procedural.steps.wordings import Wordings
 _LOW_COVERAGE = 0.25
 
 
+class NoCliqueError(InputError):
+    """The method finds no key step in these sources."""
+
+
 @dataclass(frozen=True)
 class _Cluster:
     members: frozenset[int]
@@ -34,7 +38,7 @@ def cluster_by_cliques(
     sizes = {clique: int(wordings.counts[list(clique)].sum()) for clique in cliques}
     large = [clique for clique in cliques if sizes[clique] >= settings.min_size]
     if not large:
-        raise InputError(
+        raise NoCliqueError(
             f"No clique is large enough: the largest has {max(sizes.values())} similar steps, and"
             f" cliques.min_size is {settings.min_size}. Lower it or cliques.similarity (with"
             " --set), add sources, or use the default preset."
