@@ -17,6 +17,7 @@ TABLES: dict[str, Callable[[Data], Iterable[Mapping[str, object]]]] = {
     "speed": cost.speed,
     "discovered": transcripts.discovered,
     "given": transcripts.given,
+    "cliques": transcripts.cliques,
     "methods": transcripts.methods,
     "summarisers": transcripts.summarisers,
     "rankers": transcripts.rankers,
@@ -35,15 +36,17 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that docs/reproducing.md describes")
     parser.add_argument("tables", nargs="*", help=f"any of {', '.join(TABLES)}; else all")
     parser.add_argument("--cache", default=Settings().cache, help="where model output is kept")
+    parser.add_argument("--tasks", default="*", help="a task's name, or a pattern of names")
     options = parser.parse_args()
     if unknown := set(options.tables) - set(TABLES):
         parser.error(f"there is no table {min(unknown)!r}")
     if not options.data.is_dir():
         parser.error(f"{options.data} is not a folder")
+    data = Data(options.data, options.cache, options.tasks)
     for name in options.tables or TABLES:
         with progress.shown():
             progress.say(f"Table: {name}")
-        table = markdown_table(list(TABLES[name](Data(options.data, options.cache))))
+        table = markdown_table(list(TABLES[name](data)))
         print(table, end="\n\n", flush=True)
         _rewrite(name, table)
 

@@ -21,30 +21,19 @@ _SIZES = ((25, 60), (25, 600), (100, 60))
 
 
 def speed(data: Data) -> Iterator[Row]:
-    totals = {}
-    for preset in ("default", "paper"):
-        with tempfile.TemporaryDirectory() as empty:
-            trials = replace(data, cache=empty).trials(
-                "crosstask", "transcripts", preset=preset, cliques=LOOSER_CLIQUES
-            )
-            try:
-                measured = [_apart(_timed_build, trial) for trial in trials]
-            finally:
-                shutil.copytree(empty, data.cache, dirs_exist_ok=True)
-        seconds, tokens, peaks = zip(*measured, strict=True)
-        totals[preset] = sum(seconds) / len(trials), sum(tokens) / len(trials)
-        yield {
-            "preset": preset,
-            "seconds a task": round(totals[preset][0]),
-            "tokens a task": round(totals[preset][1]),
-            "peak MB": max(peaks),
-        }
-    slower, dearer = (b / a for a, b in zip(totals["default"], totals["paper"], strict=True))
-    yield {
-        "preset": "paper / default",
-        "seconds a task": f"{slower:.1f}",
-        "tokens a task": f"{dearer:.1f}",
-    }
+    for trial in data.trials("crosstask", "transcripts", cliques=LOOSER_CLIQUES):
+        costs = {preset: _cold_build(trial, preset) for preset in ("default", "paper")}
+        least_seconds, least_tokens, _ = costs["default"]
+        for preset, (seconds, tokens, peak) in costs.items():
+            yield {
+                "task": trial.reference.task,
+                "preset": preset,
+                "seconds": round(seconds),
+                "time ratio": round(seconds / least_seconds, 1),
+                "tokens": tokens,
+                "token ratio": round(tokens / least_tokens, 1),
+                "peak MB": peak,
+            }
 
 
 def inference(_: Data) -> Iterator[Row]:
@@ -57,6 +46,16 @@ def inference(_: Data) -> Iterator[Row]:
             "against the first": round(seconds / measured[0][0], 1),
             "peak MB": peak,
         }
+
+
+def _cold_build(trial: Trial, preset: str) -> tuple[Any, ...]:
+    """With an empty cache, whose content the other tables then reuse."""
+    with tempfile.TemporaryDirectory() as empty:
+        settings = trial.settings.model_copy(update={"preset": preset, "cache": empty})
+        try:
+            return _apart(_timed_build, replace(trial, settings=settings))
+        finally:
+            shutil.copytree(empty, trial.settings.cache, dirs_exist_ok=True)
 
 
 def _timed_build(trial: Trial) -> tuple[float, int, int]:

@@ -25,6 +25,7 @@ LOOSER_CLIQUES = {"similarity": 0.8}
 class Data:
     folder: Path
     cache: str
+    tasks: str = "*"  # A pattern for the names of the tasks to run.
 
     def settings(self, **changes: object) -> Settings:
         return Settings.model_validate({"cache": self.cache, **changes})
@@ -33,7 +34,7 @@ class Data:
         self, corpus: str, sources: str, *, discover: bool = False, **settings: object
     ) -> list[Trial]:
         """One for each task's folder, which has the `sources` and a `gold.json`."""
-        references = sorted((self.folder / corpus).glob("*/gold.json"))
+        references = sorted((self.folder / corpus).glob(f"{self.tasks}/gold.json"))
         if not references:
             raise SystemExit(f"{self.folder / corpus} has no task")
         return [

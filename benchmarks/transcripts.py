@@ -4,41 +4,46 @@ from collections.abc import Iterator
 
 from benchmarks.data import LOOSER_CLIQUES, Data, Row, mean_scores
 from procedural import build, read_sources
+from procedural.evaluation.methods import METHODS
 
 _OTHER_SUMMARISER = "google/flan-t5-base"
 _RANKERS = ("distilbert/distilgpt2", "openai-community/gpt2")
 
 
 def discovered(data: Data) -> Iterator[Row]:
-    looser = data.trials("crosstask", "transcripts", discover=True, cliques=LOOSER_CLIQUES)
-    yield {"preset": "paper, cosine 0.8", "videos": "transcripts", **mean_scores(looser, "paper")}
-    yield from _presets(data, discover=True)
+    return _default_means(data, discover=True)
 
 
 def given(data: Data) -> Iterator[Row]:
-    return _presets(data, discover=False)
+    return _default_means(data, discover=False)
+
+
+def cliques(data: Data) -> Iterator[Row]:
+    for preset, method, settings in (
+        ("paper", "paper", {}),
+        ("paper, cosine 0.8", "paper", {"cliques": LOOSER_CLIQUES}),
+        ("default", "default", {}),
+    ):
+        yield from _by_task(data, {"preset": preset}, method, discover=True, **settings)
 
 
 def methods(data: Data) -> Iterator[Row]:
-    trials = data.trials("crosstask", "transcripts")
-    for method in ("sentences", "verb-phrases", "summaries", "paper", "true-sequences"):
-        yield {"method": method, **mean_scores(trials, method)}
+    for method in METHODS:
+        yield from _by_task(data, {"method": method}, method)
 
 
 def summarisers(data: Data) -> Iterator[Row]:
     for llm in (_OTHER_SUMMARISER, data.settings().llm):
-        trials = data.trials("crosstask", "transcripts", llm=llm)
-        yield {"summariser": llm, **mean_scores(trials, "summaries")}
+        yield from _by_task(data, {"summariser": llm}, "summaries", llm=llm)
 
 
 def rankers(data: Data) -> Iterator[Row]:
     for ranker in _RANKERS:
-        trials = data.trials("crosstask", "transcripts", ranker=ranker)
-        yield {"ranker": ranker, **mean_scores(trials, "paper")}
+        yield from _by_task(data, {"ranker": ranker}, "paper", ranker=ranker)
 
 
 def unlabelled(data: Data) -> Iterator[Row]:
-    for file in sorted((data.folder / "howto").glob("*.jsonl")):
+    for file in sorted((data.folder / "howto").glob(f"{data.tasks}.jsonl")):
         sources = read_sources(file)
         graphs = {
             granularity: build(sources, settings=data.settings(granularity=granularity))
@@ -52,11 +57,14 @@ def unlabelled(data: Data) -> Iterator[Row]:
         }
 
 
-def _presets(data: Data, *, discover: bool) -> Iterator[Row]:
-    for preset, videos in (
-        ("paper", "transcripts"),
-        ("default", "transcripts"),
-        ("default", "more"),
-    ):
+def _default_means(data: Data, *, discover: bool) -> Iterator[Row]:
+    for videos in ("transcripts", "more"):
         trials = data.trials("crosstask", videos, discover=discover)
-        yield {"preset": preset, "videos": videos, **mean_scores(trials, preset)}
+        yield {"videos": videos, **mean_scores(trials, "default")}
+
+
+def _by_task(
+    data: Data, heading: Row, method: str, *, discover: bool = False, **settings: object
+) -> Iterator[Row]:
+    for trial in data.trials("crosstask", "transcripts", discover=discover, **settings):
+        yield {"task": trial.reference.task, **heading, **mean_scores([trial], method)}

@@ -95,7 +95,7 @@ def test_a_method_without_cliques_does_not_stop_the_others(evaluate, server):
     options = ["--llm", "scripted", "--llm-url", server.url, "--discover"]
     chosen = ["--method", "summaries", "--method", "default"]
     empty, default = evaluate("methods", VIDEOS, "in.jsonl", *options, *chosen)
-    assert (empty, default["steps_found"]) == ({"method": "summaries"}, 100)
+    assert (empty, default["order_recall"]) == ({"method": "summaries"}, 100)
 
 
 @pytest.mark.parametrize(
