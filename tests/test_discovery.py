@@ -16,6 +16,7 @@ from samples import (
 from scripted_server import completion, instructions
 
 from procedural import Source, build, read_sources
+from procedural.steps.methods import Substances
 
 
 def by_label(graph):
@@ -101,6 +102,20 @@ def test_steps_of_different_methods_are_alternatives_in_transcripts(served):
     assert [steps[agent].support for agent in agents] == [6, 6]
     assert not {tuple(agents), tuple(agents[::-1])} & orders(graph)
     assert len(steps["Buff the glass dry"].requires) == 2
+
+
+@pytest.mark.parametrize(
+    ("step", "used"),
+    [
+        ("Fill the jar with soap, leaving room for the lid", {"soap"}),
+        ("Fill the jar with soap, but leave room", {"soap"}),
+        ("Wipe the pane, using soap", {"soap"}),
+        ("Wipe the pane with soap, ammonia", {"soap", "ammonia"}),
+    ],
+)
+def test_a_trailing_clause_names_no_substance(step, used):
+    substances = Substances(["soap", "room", "ammonia"] * 2)
+    assert substances.used_in(step) == used
 
 
 def test_different_tools_are_not_different_methods(served):

@@ -24,6 +24,7 @@ _MAX_SHARE = 0.6  # What more transcripts name belongs to the task, and not to a
 _MAX_OVERLAP = 1 / 3
 _MAX_COUNTED = 0.25  # Of the times that it is said. People say "a brush", but seldom "a soap".
 _COUNTED = re.compile(r"\ban? (?!little|bit|lot)(?=(\w+(?: (?!of\b)\w+)?))|(\w+[^\Ws]s)\b")
+_TRAILING_CLAUSE = re.compile(r", (?:\w+ing|but|so|which)\b(?<!using)")  # ", leaving room"
 _MEANS = re.compile(
     r"(?:.*\b(?:with|using)|use|apply|spray|spread|sprinkle|mix|soak\b.*\bin) (?P<means>.*?)"
     r"(?:\b(?:to|on|onto|in|into|over|around|down|for|until|if|when)\b|$)"
@@ -49,7 +50,8 @@ class Substances:
 
     def used_in(self, step: str) -> frozenset[str]:
         """The stems of those that the step is done with."""
-        found = _MEANS.match(" ".join(words(step))) if self._namers else None
+        clause = _TRAILING_CLAUSE.split(step)[0]
+        found = _MEANS.match(" ".join(words(clause))) if self._namers else None
         nouns = [word for word, kind in tag(found["means"]) if kind == "NN"] if found else []
         return frozenset(stems(" ".join(nouns))).intersection(self._namers)
 
