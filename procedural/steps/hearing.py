@@ -30,7 +30,7 @@ def spoken_shares(texts: Sequence[str], transcripts: Sequence[Account]) -> NDArr
     """For each text, the share of transcripts that say the rarest thing in it."""
     sayers = Counter(stem for t in transcripts for stem in set(stems(" ".join(t.texts))))
     fewest = [min((sayers[thing] for thing in things(text)), default=0) for text in texts]
-    return np.array(fewest) / max(len(transcripts), 1)
+    return np.array(fewest, dtype=np.float64) / max(len(transcripts), 1)
 
 
 def best_support(windows: Account, steps: Sequence[KeyStep]) -> Vectors:
