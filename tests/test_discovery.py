@@ -148,7 +148,8 @@ def test_a_note_says_when_few_sources_agree(configure):
 def test_granularity_changes_the_steps_without_a_model_call(served, server):
     sources = [*read_sources(EXAMPLES / "step-lists.jsonl")]
     said = [[step.gist for step in source.steps] for source in sources]
-    sources = [transcript(n, said[n % 3]) for n in range(6)]
+    rare = [["Spread newspaper over your table", *said[0]]] * 2  # In a tenth of the sources.
+    sources = [*(transcript(n, said[n % 3]) for n in range(6)), *step_lists(*said * 4, *rare)]
 
     def count(granularity):
         settings = served(granularity=granularity)
