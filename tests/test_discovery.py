@@ -92,6 +92,19 @@ def test_two_routes_give_an_or(configure):
     assert steps[ways[0]].alternatives == ("flick-the-lighter",)
 
 
+@pytest.mark.parametrize(
+    ("ways", "steps"),
+    [
+        (["Melt butter on the stove", "Warm some oil in a pan"], 4),
+        (["Melt the butter", "Let the butter melt"], 3),
+    ],
+)
+def test_two_common_wordings_are_routes_unless_they_mean_the_same(configure, ways, steps):
+    runs = [["Fetch the salt", ways[n % 2], "Toss them together"] for n in range(16)]
+    graph = build(step_lists(*runs), task="make popcorn", settings=configure())
+    assert len(graph.steps) == steps
+
+
 def test_steps_of_different_methods_are_alternatives_in_transcripts(served):
     agents = ["Wipe the pane with ammonia", "Wipe the pane with lemon"]
     runs = [["Dust the window frame", agents[n % 2], "Buff the glass dry"] for n in range(12)]

@@ -12,6 +12,7 @@ from procedural.steps.wordings import Wordings
 from procedural.steps.words import is_warning
 
 _FINER_CUT = 0.2
+_FEWEST_SETTLERS = 4
 _FEWEST_HEARERS = 10  # Transcripts. With fewer, the summaries have read most of them already.
 _SPOKEN_WEIGHT = 0.3
 _SELDOM_HEARD = 0.05  # What several summaries list but hardly anyone says, the model made up.
@@ -29,7 +30,9 @@ def discover_steps(
     wordings = Wordings.of(accounts)
     cut = (linkage.cut * len(lists) + linkage.summary_cut * len(summaries)) / len(accounts)
     doing = [at for at, text in enumerate(wordings.texts) if not is_warning(text)]
-    groups = link(doing, wordings, cut + _FINER_CUT * fine, linkage)
+    many = max(_FEWEST_SETTLERS, linkage.min_share * len(lists))
+    settled = [at for at in doing if sum(n < len(lists) for n in wordings.accounts[at]) >= many]
+    groups = link(doing, wordings, cut + _FINER_CUT * fine, linkage, settled)
 
     scale = 0.5 if fine else 1
     # Of one or two accounts nothing can be called an outlier.

@@ -16,13 +16,23 @@ from procedural.steps.wordings import Group, Wordings
 from procedural.steps.words import directions, verb
 
 _COARSE_CUT, _COARSE_POSITION_WEIGHT = 0.2, 1.5
+_SAME_MEANING = 0.65
 
 
-def link(members: Group, wordings: Wordings, cut: float, settings: Linkage) -> list[Group]:
-    """The members in groups, which join for as long as their affinity reaches the cut."""
+def link(
+    members: Group, wordings: Wordings, cut: float, settings: Linkage, settled: Group
+) -> list[Group]:
+    """The members in groups, which join for as long as their affinity reaches the cut.
+
+    Many lists use each `settled` wording to the letter, so two of them are one step only if they
+    mean much the same. Two routes share a place and never a source, just as two wordings do.
+    """
     if not members:
         return []
     affinity = _affinity(members, wordings, settings)
+    named = np.flatnonzero(np.isin(members, settled))
+    vectors = wordings.vectors[members][named]
+    affinity[np.ix_(named, named)] += np.where(vectors @ vectors.T < _SAME_MEANING, -np.inf, 0)
     together = _together([wordings.accounts[member] for member in members])
     groups = _agglomerate(affinity, together, wordings.counts[members], cut, settings)
     return [[members[at] for at in group] for group in groups]
