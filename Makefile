@@ -5,7 +5,7 @@ LLM ?=
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo demo-train test test-slow lint setup readers
+.PHONY: demo demo-train test test-install test-slow lint setup readers
 
 demo: $(READY)
 	$(BIN)/procedural graph examples/repot --out out/demo $(if $(LLM),--llm "$(LLM)")
@@ -15,8 +15,13 @@ demo-train: $(READY)
 	@cat examples/training/shuffled.jsonl
 	$(BIN)/procedural order examples/training/shuffled.jsonl --model out/toy-model
 
+# One process has the tests that need Ray, and the other starts on the rest.
 test: $(READY)
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup
+
+# Needs the network: the lock must have wheels for each platform, and ours must run once installed.
+test-install: $(READY)
+	$(BIN)/pytest -m install
 
 test-slow: $(READY)
 	$(BIN)/pytest -m slow
@@ -34,7 +39,7 @@ readers:
 	npm install --prefix . --no-save --no-audit --no-fund --ignore-scripts --silent mermaid@13.0.0
 
 $(READY): pyproject.toml requirements-dev.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	@$(PYTHON) -I procedural/core/platforms.py
 	@echo "Downloading PyTorch and the other packages in requirements-dev.txt to .venv. This takes a few minutes."
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements-dev.txt -e '.[dev]'

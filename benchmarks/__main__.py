@@ -20,7 +20,8 @@ from benchmarks import (
     transcripts,
 )
 from benchmarks.data import Data
-from procedural import Settings, progress
+from procedural import Settings
+from procedural.core import progress
 from procedural.evaluation.tables import markdown_table
 
 RESULTS = Path(__file__).parents[1] / "docs" / "results.md"
@@ -71,7 +72,7 @@ def main() -> None:
         parser.error(f"{options.data} is not a folder")
     data = Data(options.data, options.cache, options.tasks)
     for name in options.tables or TABLES:
-        with progress.shown():
+        with progress.show_progress():
             progress.say(f"Table: {name}")
         table = markdown_table(list(TABLES[name](data)))
         print(table, end="\n\n", flush=True)

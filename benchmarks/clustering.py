@@ -10,9 +10,9 @@ from benchmarks.apart import apart, peak_mb
 from benchmarks.data import Data, Row
 from procedural.backends.models import Models
 from procedural.backends.neighbours import nearest, unit
-from procedural.settings import Cluster
+from procedural.core.settings import Cluster
 from procedural.sources.articles import read_procedures
-from procedural.steps.grouping import NEIGHBOURS, group_neighbours
+from procedural.stages.cluster.neighbour_graph import NEIGHBOURS, group_neighbours
 
 _SAMPLE = 1000
 

@@ -11,7 +11,8 @@ from typing import Any
 from benchmarks.apart import apart, peak_mb
 from benchmarks.data import LOOSER_CLIQUES, Data, Row
 from benchmarks.synthetic import RandomTask, corrupted, infer
-from procedural import build, progress
+from procedural import build
+from procedural.core import progress
 from procedural.evaluation.methods import Trial
 
 _SIZES = ((25, 60), (25, 600), (100, 60))
@@ -57,7 +58,7 @@ def _cold_build(trial: Trial, preset: str) -> tuple[Any, ...]:
 
 def _timed_build(trial: Trial) -> tuple[float, int, int]:
     started = time.perf_counter()
-    with progress.shown():
+    with progress.show_progress():
         graph = build(trial.sources, task=trial.reference.task, settings=trial.settings)
     tokens = sum(model.tokens or 0 for model in graph.models.values())
     return time.perf_counter() - started, tokens, peak_mb()

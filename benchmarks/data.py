@@ -7,12 +7,12 @@ from statistics import mean
 
 from procedural import Settings, read_sources
 from procedural.backends.models import Models
+from procedural.backends.outputs import ModelOutputs
 from procedural.evaluation.methods import Trial
 from procedural.evaluation.references import load_reference
 from procedural.evaluation.scoring import score
 from procedural.evaluation.structure import Figures
 from procedural.evaluation.tables import percentages
-from procedural.outputs import ModelOutputs
 
 Row = dict[str, object]
 
@@ -58,4 +58,4 @@ def means(figures: Iterable[Figures]) -> dict[str, float]:
 
 def _figures(trial: Trial, method: str) -> Figures:
     found = trial.run(method)
-    return score(found, trial.reference, ModelOutputs(trial.settings, Models(trial.settings)))
+    return score(found, trial.reference, ModelOutputs(Models(trial.settings)))

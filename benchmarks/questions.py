@@ -8,10 +8,11 @@ import networkx as nx
 
 from benchmarks.data import Data, Row
 from procedural import Guide, Source, TaskGraph, build
+from procedural.backends.models import Models
 from procedural.evaluation.outline import Outline
 from procedural.evaluation.references import Grouping
 from procedural.evaluation.tables import percentages
-from procedural.guidance.naming import Names, lazy_encoder
+from procedural.query.step_names import StepNames, lazy_encoder
 
 Flag = tuple[str, str]  # A run and a step.
 
@@ -37,9 +38,9 @@ def check(data: Data) -> Iterator[Row]:
 
 def matching(data: Data) -> Iterator[Row]:
     outcomes: Counter[str] = Counter()
-    encode = lazy_encoder(data.settings())
+    encode = lazy_encoder(Models(data.settings()))
     for graph, meanings, lines in held_out_lines(data):
-        matches = Names(graph, encode).match([words for words, _ in lines])
+        matches = StepNames(graph, encode).match([words for words, _ in lines])
         for match, (_, meant) in zip(matches, lines, strict=True):
             if match.step:
                 outcomes["right" if meant in meanings[match.step] else "wrong"] += 1

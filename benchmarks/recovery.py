@@ -9,11 +9,11 @@ from benchmarks.data import Data, Row, means
 from benchmarks.lists import cooking_trials
 from benchmarks.synthetic import RandomTask, corrupted, infer, outline
 from procedural import build
+from procedural.core.runs import Run
+from procedural.core.settings import Trees
 from procedural.evaluation.outline import Outline
 from procedural.evaluation.structure import structure_figures
-from procedural.graph.trees import infer_with_trees
-from procedural.runs import Run
-from procedural.settings import Trees
+from procedural.stages.infer.decision_trees import infer_with_trees
 
 _STEPS, _CHOICES, _SEEDS = 14, 2, range(20)
 _RUNS = (5, 20, 60)

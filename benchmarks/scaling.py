@@ -10,8 +10,9 @@ from pathlib import Path
 from benchmarks.apart import apart, peak_mb
 from benchmarks.data import Data, Row
 from benchmarks.synthetic import RandomTask
-from procedural import Settings, read_sources, storage
+from procedural import Settings, read_sources
 from procedural.cli.app import main
+from procedural.core import storage
 from procedural.distributed.session import connected
 
 _TASKS, _LISTS, _STEPS = 1000, 6, 8
@@ -65,15 +66,14 @@ def _loop(tasks: int) -> tuple[float, int]:
         _write_corpus(Path(folder, "in"), tasks)
         started = time.perf_counter()
         from procedural.backends.models import Models
+        from procedural.backends.outputs import ModelOutputs
         from procedural.export.page import render_page
-        from procedural.outputs import ModelOutputs
-        from procedural.phases import select
-        from procedural.pipeline import run_phases
+        from procedural.pipeline.building import build_with
 
         settings = Settings(cache=f"{folder}/cache")
-        outputs = ModelOutputs(settings, Models(settings))
+        outputs = ModelOutputs(Models(settings))
         for file in Path(folder, "in").iterdir():
-            graph = run_phases(select(read_sources(file), None, None, settings), outputs, None)
+            graph = build_with(outputs, read_sources(file), None)
             storage.write(f"{folder}/out/{file.stem}/graph.html", render_page(graph).encode())
             graph.save(f"{folder}/out/{file.stem}/graph.json")
         return time.perf_counter() - started, peak_mb()

@@ -9,10 +9,10 @@ import pyomo.environ as pyo
 
 from benchmarks.data import Data, Row
 from benchmarks.step_models import default_model, lists_in
-from procedural.models.model import Probabilities
-from procedural.ordering import program
-from procedural.ordering.solvers import find_solver
-from procedural.settings import Ordering
+from procedural.core.settings import Ordering
+from procedural.step_model.integer_program import program
+from procedural.step_model.integer_program.solvers import find_solver
+from procedural.step_model.model import Probabilities
 
 _LISTS = 5
 _LIMIT_S = 120

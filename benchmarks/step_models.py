@@ -12,15 +12,15 @@ from torch.nn.utils.rnn import pad_sequence
 from benchmarks.data import Data, Row
 from procedural import StepModel
 from procedural.cli.app import main
+from procedural.core.procedures import Procedure
+from procedural.core.settings import Ordering
 from procedural.evaluation.step_model import assess
 from procedural.evaluation.tables import percentages
-from procedural.models.blueprint import Blueprint, untrained
-from procedural.models.loop import Loop
-from procedural.models.lstm import LstmNetwork
-from procedural.models.splits import usable
-from procedural.procedures import Procedure
-from procedural.settings import Ordering
 from procedural.sources.articles import read_procedures
+from procedural.step_model.networks.blueprint import Blueprint, untrained
+from procedural.step_model.networks.lstm import LstmNetwork
+from procedural.step_model.training.loop import Loop
+from procedural.step_model.training.splits import usable
 
 # For each row of the paper's Table 3: its relevance and its order.
 _PUBLISHED = {"lstm": (91.1, 75.2), "bag": (90.2, 66.4), "none": (84.4, 65.7)}

@@ -8,12 +8,12 @@ from typing import TypeVar
 import networkx as nx
 import numpy as np
 
+from procedural.core.runs import Preconditions, Run
+from procedural.core.settings import Sampler
 from procedural.evaluation.outline import Outline, Terms
-from procedural.graph.choices import choices_in_lists
-from procedural.graph.routes import preconditions
-from procedural.graph.sampler import sample_edges
-from procedural.runs import Preconditions, Run
-from procedural.settings import Sampler
+from procedural.stages.infer.choices import choices_in_lists
+from procedural.stages.infer.preconditions import preconditions
+from procedural.stages.infer.sampler import sample_edges
 
 T = TypeVar("T")
 

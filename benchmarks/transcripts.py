@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from benchmarks.data import LOOSER_CLIQUES, Data, Row, mean_scores
 from procedural import build, read_sources
 from procedural.evaluation.methods import METHODS
-from procedural.steps.cliques import NoCliqueError
+from procedural.stages.cluster.cliques import NoCliqueError
 
 _OTHER_SUMMARISER = "google/flan-t5-base"
 _RANKERS = ("distilbert/distilgpt2", "openai-community/gpt2")

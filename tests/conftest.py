@@ -9,7 +9,8 @@ import pytest
 from hypothesis import settings as hypothesis_settings
 from scripted_server import ScriptedServer
 
-from procedural import Settings, storage
+from procedural import Settings
+from procedural.core import storage
 
 os.environ.update(
     AWS_EC2_METADATA_DISABLED="true",
@@ -17,6 +18,7 @@ os.environ.update(
     HF_HUB_DISABLE_TELEMETRY="1",
     RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
     RAY_USAGE_STATS_ENABLED="0",
+    RAY_worker_niceness="0",  # Or the tests that run beside them would starve them.
     VLLM_HOST_IP="127.0.0.1",
     VLLM_NO_USAGE_STATS="1",
 )
@@ -62,7 +64,7 @@ def store(request, tmp_path):
     return request.getfixturevalue("bucket") if request.param == "s3" else str(tmp_path / "store")
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def ray_home(tmp_path_factory):
     """Without this file in its home, Ray asks the clouds' metadata addresses who hosts it."""
     home = tmp_path_factory.mktemp("home")
@@ -73,6 +75,26 @@ def ray_home(tmp_path_factory):
         patched.setenv("HOME", str(home))
         patched.delenv("RAY_ADDRESS", raising=False)
         yield home
+
+
+@pytest.fixture(scope="session")
+def shared_ray(s3_server, ray_home):
+    """It claims a GPU, as Ray does on Apple silicon, which no work may take unless CUDA has one."""
+    from procedural.distributed.session import connected
+
+    with pytest.MonkeyPatch.context() as patched:
+        patched.setenv("RAY_OVERRIDE_RESOURCES", '{"GPU": 1}')
+        with connected():
+            patched.undo()
+            yield
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share something slow to start stay in one process."""
+    for item in items:
+        group = "ray" if "shared_ray" in item.fixturenames else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
 
 
 @pytest.fixture
@@ -104,7 +126,7 @@ def glove(tmp_path_factory):
     """A file in GloVe's format, with a random vector for each word of the example articles."""
     from toy_models import articles
 
-    from procedural.models.word_vectors import count_words
+    from procedural.step_model.networks.word_vectors import count_words
 
     file = tmp_path_factory.mktemp("glove") / "vectors.txt"
     with file.open("w", encoding="utf-8") as lines:

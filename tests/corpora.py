@@ -5,7 +5,7 @@ import json
 import psutil
 from samples import STEPS, TASK, parcel_order, transcript
 
-from procedural import storage
+from procedural.core import storage
 from procedural.sources.jsonl import as_record
 
 TEA = ["Boil the water", "Warm the teapot", "Add the leaves", "Pour the tea"]

@@ -54,7 +54,7 @@ class LocalCluster:
 
 
 @contextmanager
-def local_cluster(tmp_path, env, workers=2, cpus=1, idle_minutes=1):
+def local_cluster(tmp_path, env, workers=2, cpus=1, idle_minutes=1, package=ROOT):
     """The nodes get this process's environment with `env` over it, and a home of their own."""
     home, state = tmp_path / "cluster-home", tmp_path / "cluster"
     home.mkdir(exist_ok=True)
@@ -64,7 +64,7 @@ def local_cluster(tmp_path, env, workers=2, cpus=1, idle_minutes=1):
     cache = Path(env.get("XDG_CACHE_HOME", Path.home() / ".cache"))
     env.setdefault("HF_HOME", str(cache / "huggingface"))
     env["HOME"] = str(home)
-    env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(ROOT), env.get("PYTHONPATH")]))
+    env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(package), env.get("PYTHONPATH")]))
     size = [f"--workers={workers}", f"--cpus={cpus}", f"--idle-minutes={idle_minutes}"]
     try:
         started = local("start", *size, "--port=0", "--dashboard-port=0", "--state", state, env=env)

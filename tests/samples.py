@@ -7,7 +7,7 @@ import numpy as np
 
 from procedural import Source, read_sources
 from procedural.backends.neighbours import unit
-from procedural.steps.accounts import Account, KeyStep, Statement
+from procedural.stages.passages import Document, KeyStep, Passage
 
 EXAMPLES = Path(__file__).parents[1] / "examples" / "repot"
 CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -52,13 +52,13 @@ def step_lists(*runs):
     return [Source(id=f"list-{n:02}", task=TASK, steps=run) for n, run in enumerate(runs)]
 
 
-def account(**vectors):
+def document(**vectors):
     rows = unit(np.array(list(vectors.values()), dtype=np.float32))
-    return Account(tuple(Statement(text, text) for text in vectors), rows)
+    return Document(tuple(Passage(text, text) for text in vectors), rows)
 
 
 def key_step(**vectors):
-    return KeyStep(tuple(vectors), account(**vectors).vectors)
+    return KeyStep(tuple(vectors), document(**vectors).vectors)
 
 
 def orders(graph):

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from samples import account, key_step
+from samples import document, key_step
 
 from procedural import Source
-from procedural.settings import Align, Evidence
-from procedural.steps.ground import _ordered_path, ground
-from procedural.steps.locate import locate_steps
-from procedural.steps.match import match_lines
-from procedural.steps.windows import quote, windows
+from procedural.core.settings import Align, Evidence
+from procedural.stages.align.line_matching import match_lines
+from procedural.stages.align.location import locate_steps
+from procedural.stages.summarize.grounding import _ordered_path, ground
+from procedural.stages.windows import quote, windows
 
 X, Y, Z = np.eye(3)
 STEPS = [key_step(open=X), key_step(shut=Y)]
@@ -45,8 +45,8 @@ def test_the_path_is_the_best_that_keeps_the_order(seed):
 
 
 def test_a_summary_line_is_quoted_where_its_order_puts_it():
-    said = account(**{"we will shut": Y, "now open": X, "now shut": Y})
-    lines = account(open=X, fly=Z, shut=Y)
+    said = document(**{"we will shut": Y, "now open": X, "now shut": Y})
+    lines = document(open=X, fly=Z, shut=Y)
     quotes = [line and (line.text, line.quote) for line in ground(lines, said, 0.42)]
     assert quotes == [("open", "now open"), None, ("shut", "now shut")]
 
@@ -65,9 +65,9 @@ def test_a_quote_has_the_times_of_the_cues_that_hold_it():
 
 def test_a_transcript_may_break_the_usual_order():
     transcripts = {
-        "usual": account(**{"we will shut": Y, "um": Z, "open": X, "er": Z, "shut": Y}),
-        "reversed": account(shut=Y, um=Z, open=X),
-        "silent": account(um=Z),
+        "usual": document(**{"we will shut": Y, "um": Z, "open": X, "er": Z, "shut": Y}),
+        "reversed": document(shut=Y, um=Z, open=X),
+        "silent": document(um=Z),
     }
     assert locate_steps(transcripts, STEPS, {}, [(0, 1)] * 3, {}, Align()) == {
         "usual": [(2, 0), (4, 1)],
@@ -77,5 +77,5 @@ def test_a_transcript_may_break_the_usual_order():
 
 
 def test_lines_match_by_their_words_and_then_by_meaning():
-    lines = account(**{"OPEN.": Z, "ajar": X, "close": Y + 0.2 * Z, "open": Z, "fly": Z})
+    lines = document(**{"OPEN.": Z, "ajar": X, "close": Y + 0.2 * Z, "open": Z, "fly": Z})
     assert match_lines(lines, STEPS, 0.6) == [(0, 0), (2, 1), (3, 0)]

@@ -7,9 +7,9 @@ import pytest
 from toy_models import articles
 
 from procedural import InputError
-from procedural.models.splits import split
 from procedural.sources.articles import read_procedures
 from procedural.sources.decoding import read_text
+from procedural.step_model.training.splits import split
 
 CAFE = [("Grind the beans.", "Use a fine setting, if you can."), ("Brew the café.", "")]
 ALL_ROWS = [

@@ -5,15 +5,11 @@ from corpora import TEA, client_of, results, statuses, tea_lists, videos, write_
 from samples import CHAT_MODEL
 from scripted_server import instructions
 
-from procedural import TaskGraph, storage
+from procedural import Settings, TaskGraph, run_batch
 from procedural.cli.app import main
-from procedural.distributed.session import connected
+from procedural.core import storage
 
-
-@pytest.fixture(scope="module", autouse=True)
-def ray_cluster(s3_server, ray_home):
-    with connected():
-        yield
+pytestmark = pytest.mark.usefixtures("shared_ray")
 
 
 @pytest.mark.parametrize(
@@ -53,7 +49,9 @@ def test_a_corpus_gives_the_graphs_of_graph_and_a_rerun_redoes_what_failed(store
     assert main([*batch, "--task", "brew tea", "--dry-run"]) == 1
     assert results(out) == first
     storage.remove(f"{store}/in/blank")
-    assert main(batch) == 0
+    settings = Settings(llm="scripted", llm_url=server.url)
+    manifest = run_batch(f"{store}/in", out=out, steps=f"{store}/steps", settings=settings)
+    assert [entry.status for entry in manifest.tasks] == ["ok", "ok"]
     assert len(server.prompts) == 3
     assert not any("graph.json" in path for path in s3.written)
     assert {name for name, file in results(out).items() if file != first[name]} == {

@@ -3,8 +3,8 @@
 import pytest
 from graphs import CANDLE, SEEDS
 
-from procedural import storage
-from procedural.corpus.manifest import Entry, Manifest
+from procedural.batch.manifest import Entry, Manifest
+from procedural.core import storage
 from procedural.service import catalog
 from procedural.service.refusals import BusyError
 

@@ -25,7 +25,7 @@ def text(name):
 
 
 def pins(name):
-    found = re.findall(r"^([\w.-]+)==(\S+)$", text(name), re.MULTILINE)
+    found = re.findall(r"^([\w.-]+)==(\S+)", text(name), re.MULTILINE)
     return {canonicalize_name(package): version for package, version in found}
 
 

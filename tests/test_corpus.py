@@ -12,17 +12,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scripted_server import failure, instructions
 
-from procedural import InputError, storage
+from procedural import InputError
 from procedural.backends.encoder import SentenceEncoder
-from procedural.corpus.attempts import MAX_CRASHES, Attempts
-from procedural.corpus.building import build_tasks
-from procedural.corpus.demands import Demand, packed
-from procedural.corpus.manifest import Entry, Manifest
-from procedural.corpus.plan import Plan
-from procedural.corpus.reading import Piece, find_files, read_files
-from procedural.corpus.supplying import Supplier
-from procedural.corpus.tasks import distinct_slugs, gather_tasks
-from procedural.corpus.titles import group_titles
+from procedural.batch.builder import build_tasks
+from procedural.batch.manifest import Entry, Manifest
+from procedural.batch.model_worker import ModelWorker
+from procedural.batch.pending import Pending, packed
+from procedural.batch.plan import Plan
+from procedural.batch.reader import Piece, find_files, read_files
+from procedural.batch.retry import MAX_CRASHES, Attempts
+from procedural.batch.tasks import distinct_slugs, gather_tasks
+from procedural.batch.titles import group_titles
+from procedural.core import storage
 from procedural.export.index import render_index
 
 
@@ -48,10 +49,10 @@ def read(plan, folder, files_at_once=100):
 
 
 def supply(plan, tasks, role):
-    demands = [d for d in build_tasks(plan, tasks, attempts()) if isinstance(d, Demand)]
+    demands = [d for d in build_tasks(plan, tasks, attempts()) if isinstance(d, Pending)]
     assert {demand.role for demand in demands} == {role}
-    supplier = Supplier(role)
-    return dict(x for batch in packed(demands, 100) for x in supplier(plan, batch, attempts()))
+    worker = ModelWorker(role)
+    return dict(x for batch in packed(demands, 100) for x in worker(plan, batch, attempts()))
 
 
 @pytest.fixture
@@ -136,6 +137,7 @@ def test_a_batch_too_large_for_memory_is_split(plan, tmp_path, monkeypatch):
     tasks, _ = read(plan, tmp_path / "in")
     assert supply(plan, tasks, "encoder") == {}
     assert refused
+    assert supply(plan, tasks, "encoder") == {}
     assert supply(plan, tasks, "llm") == {}
 
 
@@ -143,6 +145,7 @@ def test_a_failing_source_costs_its_own_task_and_a_dead_server_few_requests(plan
     tasks = [f"post parcel {n}" for n in range(8)]
     write_records(tmp_path / "in/a.jsonl", [video for task in tasks for video in videos(task)])
     tasks, _ = read(plan, tmp_path / "in")
+    supply(plan, tasks, "encoder")
     supply(plan, tasks, "encoder")
     server.chat = lambda prompt: failure(500, "down")
     assert len(supply(plan, tasks, "llm")) == 8
@@ -157,7 +160,7 @@ def test_a_task_is_built_again_only_if_something_of_it_changed(plan, tmp_path):
         graph = Path(plan.out, "brew-tea", "graph.json")
         before = graph.exists() and graph.stat().st_ino
         tasks = [replace(task, steps=steps) for task in read(plan, tmp_path / "in")[0]]
-        while isinstance(result := next(build_tasks(plan, tasks, attempts())), Demand):
+        while isinstance(result := next(build_tasks(plan, tasks, attempts())), Pending):
             supply(plan, tasks, result.role)
         assert result.status == "ok"
         return graph.stat().st_ino != before

@@ -16,7 +16,7 @@ from samples import (
 from scripted_server import completion, instructions
 
 from procedural import Source, build, read_sources
-from procedural.steps.methods import Substances
+from procedural.stages.cluster.substances import Substances
 
 
 def by_label(graph):

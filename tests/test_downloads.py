@@ -6,7 +6,7 @@ import pytest
 from samples import STEPS, TASK, WITHOUT_LLM, step_lists, transcript
 
 from procedural import Settings, Source, build, read_sources
-from procedural.corpus.reading import find_files
+from procedural.batch.reader import find_files
 from procedural.export.page import render_page
 
 VIDEO = "Fix a tap. Fast! [abc_DEF-123]"

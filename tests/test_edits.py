@@ -8,14 +8,15 @@ from hypothesis import strategies as st
 from samples import COUNTER, LABEL, STEPS, TAPE, WEIGH, orders, parcel_order, step_lists
 
 from procedural import Guide, InputError, Settings, TaskGraph, build
+from procedural.backends.models import Models
 from procedural.cli.app import main
-from procedural.editing.applying import apply_edits
+from procedural.editing.apply import apply_edits
 from procedural.editing.edits import parse_edit
 from procedural.editing.file import append_edit, read_edits
-from procedural.guidance.naming import lazy_encoder
+from procedural.query.step_names import lazy_encoder
 from procedural.sources.jsonl import as_record
 
-ENCODE = lazy_encoder(Settings())
+ENCODE = lazy_encoder(Models(Settings()))
 
 
 def edited(graph, *edits):

@@ -2,8 +2,9 @@ import json
 from pathlib import Path
 
 import pytest
-from samples import CHAT_MODEL, STEPS, TASK, parcel_order, transcript
+from samples import CHAT_MODEL, STEPS, TASK, parcel_order, step_lists, transcript
 
+import procedural
 from procedural import build
 from procedural.cli.app import main
 from procedural.sources.jsonl import as_record
@@ -111,3 +112,13 @@ def test_a_method_without_cliques_does_not_stop_the_others(evaluate, server):
 )
 def test_a_bad_file_names_its_fault(evaluate, files, cause):
     assert cause in evaluate("graphs", *files)
+
+
+def test_the_python_call_takes_a_graph_or_its_file(tmp_path, configure):
+    graph = build(step_lists(*map(parcel_order, range(6))), settings=configure())
+    graph.save(tmp_path / "graph.json")
+    reference = tmp_path / "true.json"
+    reference.write_text(json.dumps({"steps": STEPS, "edges": [[0, 2], [1, 2], [2, 3], [3, 4]]}))
+    perfect = {"edge_f1": 100, "precondition_accuracy": 100}
+    assert procedural.evaluate(graph, reference) == procedural.evaluate(tmp_path, reference)
+    assert procedural.evaluate(graph, reference) == perfect

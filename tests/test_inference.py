@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.synthetic import RandomTask, corrupted, infer
-from procedural.graph import sampler
-from procedural.graph.trees import infer_with_trees
-from procedural.runs import count_orders, usual_order
-from procedural.settings import Sampler, Trees
+from procedural.core.runs import count_orders, usual_order
+from procedural.core.settings import Sampler, Trees
+from procedural.stages.infer import sampler
+from procedural.stages.infer.decision_trees import infer_with_trees
 
 DIAMONDS = nx.DiGraph([(0, 1), (0, 2), (1, 3), (2, 3), (3, 4), (3, 5), (5, 6), (4, 7), (6, 7)])
 

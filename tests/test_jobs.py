@@ -11,7 +11,8 @@ from local_cluster import local_cluster
 from scripted_server import instructions
 from toy_models import ARTICLES
 
-from procedural import StepModel, storage
+from procedural import StepModel
+from procedural.core import storage
 
 pytestmark = pytest.mark.slow
 

@@ -2,9 +2,10 @@ import pytest
 from samples import STEPS, orders, step_lists, transcript
 
 from procedural import Settings, Source, build
-from procedural.settings import MULTILINGUAL_ENCODER, Evidence
-from procedural.steps.suitability import unsuited
-from procedural.steps.windows import windows
+from procedural.backends.models import Models
+from procedural.core.settings import MULTILINGUAL_ENCODER, Evidence
+from procedural.stages.screen.language import language_warning
+from procedural.stages.windows import windows
 
 GERMAN = ["Den Inhalt wiegen", "Einen Karton falten", "Den Deckel mit Klebeband verschließen"]
 UNSPACED = {
@@ -25,8 +26,10 @@ def test_one_setting_gives_the_multilingual_encoder():
 def test_sources_that_do_not_suit_the_encoder_are_warned_of(configure):
     graph = build(step_lists(GERMAN, GERMAN), settings=configure())
     assert "German" in graph.notes[0] and "--encoder multilingual" in graph.notes[0]
-    assert not unsuited(step_lists(GERMAN), MULTILINGUAL_ENCODER)
-    assert not unsuited([transcript(1), *step_lists([*STEPS, "蓋を閉める"])], Settings().encoder)
+    assert Models(Settings(encoder=MULTILINGUAL_ENCODER)).is_multilingual
+    assert not language_warning(
+        [transcript(1), *step_lists([*STEPS, "蓋を閉める"])], Settings().encoder
+    )
 
 
 @pytest.mark.parametrize("language", UNSPACED)

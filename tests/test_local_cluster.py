@@ -5,10 +5,13 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import psutil
 import pytest
 from local_cluster import local, local_cluster
+
+from benchmarks.services import free_port
 
 # Each actor takes a whole node. The child outlives the job, as a careless library's would.
 JOB = """
@@ -85,3 +88,38 @@ def test_a_port_in_use_is_refused_before_ray_starts(tmp_path):
         refused = local("start", "--port", port, "--state", tmp_path, env=os.environ)
     assert (refused.returncode, refused.stdout) == (1, "")
     assert f"Port {port} cannot be used" in refused.stderr
+
+
+REFUSED = """
+import time
+from procedural import InputError
+from procedural.core.settings import Cluster
+from procedural.distributed.session import connected
+
+with connected():
+    from procedural.distributed.capacity import share_out
+
+    print(share_out(2, Cluster()))
+    patient, asked = Cluster(gpu=True, wait_s=180), time.monotonic()
+    try:
+        share_out(1, patient)
+    except InputError as error:
+        print(error, "At once:", time.monotonic() < asked + patient.wait_s)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("autoscaler_v2", ["0", "1"])
+def test_a_cluster_that_cannot_grow_is_not_waited_for(autoscaler_v2, ray_home, monkeypatch):
+    port = free_port()
+    head = f"start --head --block --num-cpus=2 --num-gpus=0 --include-dashboard=false --port={port}"
+    monkeypatch.setenv("RAY_ADDRESS", f"127.0.0.1:{port}")
+    monkeypatch.setenv("RAY_enable_autoscaler_v2", autoscaler_v2)
+    with subprocess.Popen([Path(sys.executable).with_name("ray"), *head.split()]) as cluster:
+        try:
+            said = subprocess.check_output([sys.executable, "-c", REFUSED], text=True)
+        finally:
+            cluster.terminate()
+    assert "{'CPU': 1}" in said
+    assert "need a CPU and a GPU each" in said
+    assert "At once: True" in said

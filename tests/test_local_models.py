@@ -12,7 +12,7 @@ from procedural.backends import cpu_decoding, hub, int8
 from procedural.backends import models as choice
 from procedural.backends.models import Models
 from procedural.backends.transformers_model import TransformersModel, batches
-from procedural.settings import Runtime
+from procedural.core.settings import Runtime
 
 SEQ2SEQ_MODEL = "google/flan-t5-small"
 CHATS = [

@@ -5,10 +5,10 @@ import pytest
 
 from procedural.backends import neighbours
 from procedural.backends.neighbours import nearest, similar_pairs, unit
-from procedural.settings import Linkage
-from procedural.steps import linkage
-from procedural.steps.grouping import group_alike
-from procedural.steps.wordings import Wordings
+from procedural.core.settings import Linkage
+from procedural.stages.cluster import linkage
+from procedural.stages.cluster.neighbour_graph import group_alike
+from procedural.stages.cluster.wordings import Wordings
 
 
 def blobs(count, size, noise=0.3):

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from procedural import InputError
-from procedural.ordering.program import pairs_to_decide, solve
-from procedural.settings import Ordering
+from procedural.core.settings import Ordering
+from procedural.step_model.integer_program.program import pairs_to_decide, solve
 
 
 def random_chances(steps, seed):

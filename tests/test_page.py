@@ -2,7 +2,7 @@ import pytest
 from graphs import CANDLE, ODD, ODD_LABELS, SEEDS, graph_of
 
 from procedural import Guide
-from procedural.corpus.manifest import Entry, Manifest
+from procedural.batch.manifest import Entry, Manifest
 from procedural.export.index import render_index
 from procedural.export.page import render_page
 from procedural.graph.evidence import clock, link

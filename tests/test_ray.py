@@ -3,22 +3,19 @@
 import json
 import os
 import signal
-import socket
-import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import fsspec
 import pytest
 from toy_models import ARTICLES
 
-from procedural import InputError, StepModel, progress
+from procedural import Settings, StepModel, train
 from procedural.cli.app import main
-from procedural.settings import Cluster
+from procedural.core import progress
+from procedural.core.settings import Cluster
 
-pytestmark = pytest.mark.usefixtures("ray_home")
+pytestmark = pytest.mark.usefixtures("shared_ray")
 needs_two_cores = pytest.mark.skipif(os.cpu_count() < 2, reason="two workers need two cores")
 
 
@@ -38,6 +35,7 @@ def kill_a_worker_after_a_checkpoint(bucket):
     while s3.exists(first):  # It goes once a later checkpoint is whole.
         time.sleep(0.1)
     workers = [actor for actor in actors().values() if actor["ActorClassName"] == "RayTrainWorker"]
+    workers = [worker for worker in workers if worker["State"] == "ALIVE"]
     os.kill(workers[-1]["Pid"], signal.SIGKILL)
 
 
@@ -57,12 +55,13 @@ def test_a_killed_worker_resumes_from_its_checkpoint_on_s3(bucket, glove, capsys
 
 
 @needs_two_cores
-def test_the_default_model_trains_on_two_workers(tmp_path, ray_home, capsys):
-    assert learn("train", tmp_path / "model", "--workers", 2, "--epochs", 2, validations=1) == 0
-    card = StepModel.load(tmp_path / "model").card
+def test_the_default_model_trains_on_two_workers(tmp_path, ray_home):
+    settings = Settings(training={"epochs": 2, "validations": 1})
+    card = train(ARTICLES, out=tmp_path / "model", workers=2, settings=settings).card
+    assert StepModel.load(tmp_path / "model").card.scores == card.scores
     assert [size.tasks for size in card.data.values()] == [32, 4, 4]
     assert card.scores["test"].relevance > 0.8
-    assert "This model is a toy" in capsys.readouterr().out
+    assert "This model is a toy" in card.note
     assert len(list((tmp_path / "model").iterdir())) == 3
     assert not (ray_home / ".ray").exists()
 
@@ -82,7 +81,8 @@ def test_an_interrupted_search_resumes_stops_weak_trials_and_keeps_the_best(
         patched.setattr(progress, "say", interrupt_the_third_trial)
         assert search() == 130
     assert search() == 0
-    said, card = capsys.readouterr().err, StepModel.load(tmp_path / "model").card
+    (printed, said), card = capsys.readouterr(), StepModel.load(tmp_path / "model").card
+    assert "This model is a toy" in printed
     assert "Resuming the search" in said
     assert "Trial 1:" not in said
     assert len({trial["learning_rate"] for trial in card.trials}) == 6
@@ -116,29 +116,11 @@ def test_a_request_that_this_machine_can_never_meet_is_refused(tmp_path, capsys)
     assert "9999 workers need a CPU" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("autoscaler_v2", ["0", "1"])
-def test_a_cluster_that_cannot_grow_is_not_waited_for(autoscaler_v2, monkeypatch):
-    from procedural.distributed.session import connected
+def test_a_gpu_that_torch_cannot_use_is_not_counted():
+    import ray
+    import torch
 
-    port = free_port()
-    head = f"start --head --block --num-cpus=2 --num-gpus=0 --include-dashboard=false --port={port}"
-    monkeypatch.setenv("RAY_ADDRESS", f"127.0.0.1:{port}")
-    monkeypatch.setenv("RAY_enable_autoscaler_v2", autoscaler_v2)
-    with subprocess.Popen([Path(sys.executable).with_name("ray"), *head.split()]) as cluster:
-        try:
-            with connected():
-                from procedural.distributed.capacity import share_out
+    from procedural.distributed.capacity import has_gpus
 
-                assert share_out(2, Cluster()) == {"CPU": 1}
-                patient, asked = Cluster(gpu=True, wait_s=180), time.monotonic()
-                with pytest.raises(InputError, match="need a CPU and a GPU each"):
-                    share_out(1, patient)
-                assert time.monotonic() < asked + patient.wait_s
-        finally:
-            cluster.terminate()
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    assert ray.cluster_resources()["GPU"] == 1
+    assert has_gpus(Cluster()) == torch.cuda.is_available()

@@ -1,7 +1,7 @@
 import pytest
 
 from procedural.backends.protocols import Reply
-from procedural.steps.replies import parse_steps
+from procedural.stages.summarize.parsing import parse_steps
 
 STEPS = ["Sand it", "Mix 2.5 litres", "Paint"]
 

@@ -7,7 +7,7 @@ from scripted_server import completion, failure
 from procedural import InputError, ModelError
 from procedural.backends.protocols import Likelihood, Reply
 from procedural.backends.server_model import ServerModel
-from procedural.settings import Runtime
+from procedural.core.settings import Runtime
 
 
 def ask(server, **runtime):

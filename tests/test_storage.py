@@ -6,18 +6,19 @@ import itertools
 import pytest
 from corpora import TEA, tea_lists, write_records
 
-from procedural import InputError, Settings, StepModel, TaskGraph, read_sources, storage
+from procedural import InputError, Settings, StepModel, TaskGraph, read_sources
 from procedural.backends import hub
 from procedural.backends.models import Models
 from procedural.cli.app import main
-from procedural.errors import StorageError
-from procedural.models.word_vectors import from_glove
+from procedural.core import storage
+from procedural.core.errors import StorageError
+from procedural.step_model.networks.word_vectors import from_glove
 
 
 def test_files_are_written_read_listed_and_removed(store):
     for name in ("a b/[1]*.txt", "a b/é.txt", "a bc/other"):
         storage.write(f"{store}/{name}", name.encode())
-    storage.write(f"{store}/z.gz", gzip.compress(b"unpacked"))
+    storage.write(f"{store}/z.gz", gzip.compress(b"unpacked", mtime=0))
     assert storage.files_below(f"{store}/a b") == ["[1]*.txt", "é.txt"]
     assert storage.read(f"{store}/z.gz", unzip=True) == b"unpacked"
     assert storage.read_each(store, ["a b/[1]*.txt", "none"]) == [b"a b/[1]*.txt", None]

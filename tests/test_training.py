@@ -8,11 +8,11 @@ import torch
 from toy_models import articles, new_loop, run
 
 from procedural import InputError, ModelError, Settings
-from procedural.models import scores
-from procedural.models.batches import asking, balanced_examples, whole_lists
-from procedural.models.blueprint import untrained
-from procedural.models.splits import split
-from procedural.models.word_vectors import from_glove
+from procedural.step_model import scores
+from procedural.step_model.networks.batches import asking, balanced_examples, whole_lists
+from procedural.step_model.networks.blueprint import untrained
+from procedural.step_model.networks.word_vectors import from_glove
+from procedural.step_model.training.splits import split
 
 
 @pytest.fixture
@@ -118,7 +118,7 @@ def test_without_glove_word_vectors_come_from_the_encoder(splits):
     [
         ("plain.txt", b"tea 1 2\npot -3e-1 4\n"),
         ("saved.txt", b"\xef\xbb\xbfTea 1 2 \r\n\r\n. . . 5 6\r\ntea 0 0\r\npot\t-.3\t4"),
-        ("word2vec.gz", gzip.compress(b"2 2\ntea 1 2\npot -0.3 4\n")),
+        ("word2vec.gz", gzip.compress(b"2 2\ntea 1 2\npot -0.3 4\n", mtime=0)),
     ],
 )
 def test_gloves_text_format_is_read(tmp_path, name, content):

@@ -4,11 +4,11 @@ import torch
 from samples import EXAMPLES
 
 from procedural import Settings
-from procedural.models.blueprint import untrained
-from procedural.models.finishing import Trained
-from procedural.models.loop import Loop, count_updates
-from procedural.models.splits import split
 from procedural.sources.articles import read_procedures
+from procedural.step_model.networks.blueprint import untrained
+from procedural.step_model.training.calibration import Trained
+from procedural.step_model.training.loop import Loop, count_updates
+from procedural.step_model.training.splits import split
 
 ARTICLES = EXAMPLES.parent / "training" / "articles.jsonl"
 SHUFFLED = EXAMPLES.parent / "training" / "shuffled.jsonl"

@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from transformers import Cache, DynamicCache, DynamicLayer
 
-from procedural.progress import Advance
+from procedural.core.progress import Advance
 
 
 def can_decode(model: Any) -> bool:

@@ -8,8 +8,8 @@ import numpy as np
 
 from procedural.backends import hub
 from procedural.backends.protocols import Vectors
-from procedural.errors import InputError, first_line
-from procedural.settings import Precision
+from procedural.core.errors import InputError, first_line
+from procedural.core.settings import Precision
 
 
 class SentenceEncoder:
@@ -30,11 +30,13 @@ class SentenceEncoder:
     def _model(self) -> Any:
         from sentence_transformers import SentenceTransformer
 
-        from procedural.backends import int8
+        from procedural.backends import devices, int8
 
         folder = str(self._files.download())
         try:
-            model = SentenceTransformer(folder, model_kwargs={"use_safetensors": True})
+            model = SentenceTransformer(
+                folder, device=str(devices.best_device()), model_kwargs={"use_safetensors": True}
+            )
         except hub.LOAD_ERRORS as error:
             raise InputError(
                 f"{self._files.name} is not a sentence encoder: {first_line(error)}"

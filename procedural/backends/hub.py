@@ -13,9 +13,9 @@ from rich.filesize import decimal
 from safetensors import SafetensorError
 from tqdm import tqdm
 
-from procedural import progress, storage
-from procedural.digests import digest
-from procedural.errors import InputError, ModelError, first_line
+from procedural.core import progress, storage
+from procedural.core.errors import InputError, ModelError, first_line
+from procedural.core.hashing import digest
 
 LOAD_ERRORS = (OSError, RuntimeError, SafetensorError, ValueError)
 

@@ -8,6 +8,7 @@ product as it is but spreads the outliers, and each token gets its own scale.
 
 import ctypes
 import mmap
+import platform
 import sys
 import warnings
 from collections.abc import Callable
@@ -25,7 +26,9 @@ _ROTATION = torch.tensor(hadamard(_BLOCK) / _BLOCK**0.5, dtype=torch.float32)
 
 
 def is_supported() -> bool:
-    return "fbgemm" in torch.backends.quantized.supported_engines
+    """On ARM, torch lists FBGEMM too, but cannot run it."""
+    is_x86 = platform.machine().lower() in ("x86_64", "amd64")
+    return is_x86 and "fbgemm" in torch.backends.quantized.supported_engines
 
 
 def has_vnni() -> bool:

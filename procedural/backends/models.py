@@ -1,50 +1,97 @@
 """The models of one run: which back end serves each, and when it is opened."""
 
 import gc
+import re
 from functools import cache, cached_property
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Literal
 
-from procedural import storage
-from procedural.backends.protocols import Encoder, LanguageModel
-from procedural.errors import InputError
-from procedural.settings import Settings, without_credentials
+from procedural.backends.own_models import OwnEncoder, OwnLanguageModel, cache_key, display_name
+from procedural.backends.protocols import (
+    ChatBackend,
+    ChatFunction,
+    Encoder,
+    EncoderBackend,
+    LanguageModel,
+    ScoringBackend,
+)
+from procedural.core import storage
+from procedural.core.errors import InputError
+from procedural.core.settings import Settings, without_credentials
+
+Role = Literal["encoder", "llm", "step_model", "ranker"]  # As a task first needs them.
+
+# By its name, since a run that the cache answers opens no model.
+_MULTILINGUAL = re.compile(r"multiling|labse|[-_]m3\b|xlm|embeddinggemma|qwen", re.IGNORECASE)
 
 
 class Models:
-    """Opens each model on first use, so a run that the cache answers opens none."""
+    """Opens each model on first use, so a run that the cache answers opens none.
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    `llm` and `encoder` are a user's own objects, which take the place of those in the settings.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        llm: LanguageModel | ChatFunction | None = None,
+        encoder: Encoder | None = None,
+    ) -> None:
+        self.settings = settings
+        self.own = {k: v for k, v in {"llm": llm, "encoder": encoder}.items() if v is not None}
         self._versions_below = cache(storage.versions_below)
+        if llm is not None:
+            self.llm = OwnLanguageModel(llm, settings.runtime.context_tokens)
+        if encoder is not None:
+            self.encoder = OwnEncoder(encoder)
 
     @cached_property
-    def llm(self) -> LanguageModel:
-        return self._open(self._settings.llm, self._settings.llm_url)
+    def llm(self) -> ChatBackend:
+        return self._open(self.settings.llm, self.settings.llm_url)
 
     @cached_property
-    def ranker(self) -> LanguageModel:
-        assert self._settings.ranking_model, "only a run that ranks asks for the ranker"
-        name, url = self._settings.ranking_model
+    def ranker(self) -> ScoringBackend:
+        assert self.settings.ranking_model, "only a run that ranks asks for the ranker"
+        name, url = self.settings.ranking_model
         # A few short sequences are not worth an engine's start, nor its share of the GPU.
         model = self._open(name, url, prefer_vllm=False)
         model.check_scoring()
         return model
 
     @cached_property
-    def encoder(self) -> Encoder:
+    def encoder(self) -> EncoderBackend:
         from procedural.backends.encoder import SentenceEncoder
 
-        return SentenceEncoder(self._settings.encoder, self._settings.runtime.precision)
+        return SentenceEncoder(self.settings.encoder, self.settings.runtime.precision)
+
+    @property
+    def is_multilingual(self) -> bool:
+        """Whether the encoder puts a text close to its translation."""
+        return bool(_MULTILINGUAL.search(self.name("encoder")))
+
+    def name(self, role: Role) -> str:
+        return display_name(self.own[role]) if role in self.own else self._named(role)[0]
 
     def check(self) -> None:
         """Reach every model that the run needs, before any of them does slow work."""
-        _ = self.llm, self._settings.ranking_model and self.ranker, self.encoder
+        _ = self.llm, self.settings.ranking_model and self.ranker, self.encoder
 
     def release_llm(self) -> None:
         """Free the largest model's memory for the ones that follow."""
-        if self.__dict__.pop("llm", None):
+        if "llm" not in self.own and self.__dict__.pop("llm", None):
             gc.collect()
+
+    def cache_key(self, role: Role) -> dict[str, object] | None:
+        """What stands for the model of a role. None if its output must not be stored."""
+        if role in self.own:
+            key = cache_key(self.own[role])
+            return {"own model": key} if key else None
+        if role == "step_model":
+            return {}  # Its requests have its checksum.
+        model = {"model": self.identity(*self._named(role))}
+        precision = self.settings.runtime.precision
+        return model if precision == "auto" else model | {"precision": precision}
 
     def identity(self, name: str, url: str | None = None) -> object:
         """What stands for a model in a cache key. It is found without opening the model."""
@@ -52,13 +99,23 @@ class Models:
             return [name, without_credentials(url).rstrip("/")]
         if storage.is_url(name):
             return [name, self._versions_below(name)]
-        if (folder := Path(name).expanduser()).is_dir():  # Its weights may be trained again.
+        if name and (folder := Path(name).expanduser()).is_dir():  # It may be trained again.
             files = {file.name: file.stat() for file in folder.iterdir() if file.is_file()}
             return {name: [stat.st_size, stat.st_mtime_ns] for name, stat in files.items()}
         return name
 
-    def _open(self, name: str, url: str | None, prefer_vllm: bool = True) -> LanguageModel:
-        runtime = self._settings.runtime
+    def _named(self, role: Role) -> tuple[str, str | None]:
+        """The name and URL in the settings."""
+        settings = self.settings
+        return {
+            "encoder": (settings.encoder, None),
+            "llm": (settings.llm, settings.llm_url),
+            "step_model": (settings.model or "", None),
+            "ranker": settings.ranking_model or ("", None),
+        }[role]
+
+    def _open(self, name: str, url: str | None, prefer_vllm: bool = True) -> ScoringBackend:
+        runtime = self.settings.runtime
         if url:
             from procedural.backends.server_model import ServerModel
 
@@ -74,7 +131,7 @@ class Models:
         return TransformersModel(name, runtime)
 
     def _suits_vllm(self, name: str) -> bool:
-        runtime = self._settings.runtime
+        runtime = self.settings.runtime
         if runtime.backend != "auto" or runtime.precision == "int8" or not find_spec("vllm"):
             return False
         import torch

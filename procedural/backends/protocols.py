@@ -1,18 +1,42 @@
-"""What the stages may ask of a model."""
+"""What a model must offer: a user's own, and one of our back ends."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol, runtime_checkable
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from procedural.progress import Advance
+from procedural.core.progress import Advance
 
 Vectors = NDArray[np.float32]
+Messages = list[dict[str, str]]  # Each has a "role", "user" or "assistant", and a "content".
+Schema = dict[str, Any]  # A JSON Schema.
 
 # Turns of the user and the model in alternation, the user's first and last.
 Chat = tuple[str, ...]
+
+ChatFunction = Callable[[Messages], str]
+
+_BYTES_PER_TOKEN, _TEMPLATE_TOKENS = 3, 64
+
+
+@runtime_checkable
+class LanguageModel(Protocol):
+    """A user's model that answers many chats at once. A plain `ChatFunction` serves too."""
+
+    def generate(
+        self, chats: Sequence[Messages], *, max_tokens: int, schema: Schema | None
+    ) -> Iterable[str]:
+        """The reply to each chat, in order. With a `schema`, it should be JSON of that shape."""
+
+
+@runtime_checkable
+class Encoder(Protocol):
+    """A user's sentence encoder, such as a `SentenceTransformer`."""
+
+    def encode(self, texts: list[str], /) -> ArrayLike:
+        """One vector for each text. Their lengths do not matter."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +48,10 @@ class Reply:
     prompt_tokens: int = 0
     reply_tokens: int = 0
 
+    @property
+    def tokens(self) -> int:
+        return self.prompt_tokens + self.reply_tokens
+
 
 @dataclass(frozen=True)
 class Likelihood:
@@ -31,7 +59,7 @@ class Likelihood:
     tokens: int
 
 
-class LanguageModel(Protocol):
+class ChatBackend(Protocol):
     """Making one checks that the model can be reached. Its weights load on first use."""
 
     def fits(self, chat: Chat, reply_tokens: int) -> bool:
@@ -42,17 +70,19 @@ class LanguageModel(Protocol):
     ) -> Iterator[tuple[int, Reply]]:
         """Greedy replies as they finish, with their chat's index. Advances by 1 a chat in all."""
 
+    def load(self) -> None:
+        """Do the slow start now, so that it does not distort a bar's estimate."""
+
+
+class ScoringBackend(ChatBackend, Protocol):
     def check_scoring(self) -> None:
         """Raise `InputError` if `score` cannot work."""
 
     def score(self, prompt: str, texts: Sequence[str]) -> Iterator[Likelihood]:
         """The likelihood of each text as the continuation of the prompt."""
 
-    def load(self) -> None:
-        """Do the slow start now, so that it does not distort a bar's estimate."""
 
-
-class Encoder(Protocol):
+class EncoderBackend(Protocol):
     def encode(self, texts: Sequence[str]) -> Vectors:
         """One vector a text, of any length."""
 
@@ -60,6 +90,11 @@ class Encoder(Protocol):
         """Do the slow start now."""
 
 
-def as_messages(chat: Chat) -> list[dict[str, str]]:
+def as_messages(chat: Chat) -> Messages:
     roles = ("user", "assistant")
     return [{"role": roles[turn % 2], "content": text} for turn, text in enumerate(chat)]
+
+
+def estimated_tokens(chat: Chat) -> int:
+    """Without the model's tokenizer. English takes over 4 bytes a token, so this errs safely."""
+    return sum(len(turn.encode()) for turn in chat) // _BYTES_PER_TOKEN + _TEMPLATE_TOKENS

@@ -9,17 +9,14 @@ from typing import Any, TypeVar
 
 import openai
 
-from procedural import progress
-from procedural.backends.protocols import Chat, Likelihood, Reply, as_messages
-from procedural.errors import InputError, ModelError, first_line
-from procedural.settings import Runtime, without_credentials
+from procedural.backends.protocols import Chat, Likelihood, Reply, as_messages, estimated_tokens
+from procedural.core import progress
+from procedural.core.errors import InputError, ModelError, first_line
+from procedural.core.settings import Runtime, without_credentials
 
 KEY_VARIABLE = "OPENAI_API_KEY"
 
 _FIRST_CONTACT_S = 10
-# We do not have the server's tokenizer. English takes over 4 bytes a token, so this errs safely.
-_BYTES_PER_TOKEN = 3
-_TEMPLATE_TOKENS = 64
 _TOO_LONG = re.compile(r"context.(length|size|window)|too long|too many tokens", re.IGNORECASE)
 # What the client lets through when a reply has status 200 but is not the API's.
 _MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
@@ -45,8 +42,7 @@ class ServerModel:
         )
 
     def fits(self, chat: Chat, reply_tokens: int) -> bool:
-        estimate = sum(len(turn.encode()) for turn in chat) / _BYTES_PER_TOKEN + _TEMPLATE_TOKENS
-        return estimate + reply_tokens <= self._context
+        return estimated_tokens(chat) + reply_tokens <= self._context
 
     def generate(
         self, chats: Sequence[Chat], reply_tokens: int, advance: progress.Advance

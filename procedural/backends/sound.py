@@ -9,7 +9,7 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from procedural.errors import InputError
+from procedural.core.errors import InputError
 
 RATE = 16_000
 MAX_HOURS = 12

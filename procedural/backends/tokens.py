@@ -6,7 +6,7 @@ from typing import Any
 from transformers import AutoConfig, AutoTokenizer
 
 from procedural.backends.protocols import Chat, as_messages
-from procedural.errors import InputError, first_line
+from procedural.core.errors import InputError, first_line
 
 # Some chat templates print today's date, which would make one prompt differ from day to day.
 _FIXED_DATE = "{% macro strftime_now(format) %}1 January 2025{% endmacro %}"

@@ -12,12 +12,12 @@ from transformers import (
     GenerationConfig,
 )
 
-from procedural import progress
-from procedural.backends import cpu_decoding, hub, int8
+from procedural.backends import cpu_decoding, devices, hub, int8
 from procedural.backends.protocols import Chat, Likelihood, Reply
 from procedural.backends.tokens import Tokens
-from procedural.errors import InputError, first_line
-from procedural.settings import Precision, Runtime
+from procedural.core import progress
+from procedural.core.errors import InputError, first_line
+from procedural.core.settings import Precision, Runtime
 
 _MAX_BATCH = 12
 _SMALL_MODEL_BYTES = 1 << 31
@@ -67,7 +67,7 @@ class TransformersModel:
     def _model(self) -> Any:
         folder = self._files.download()
         progress.say(f"Loading {self._files.name}")
-        device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+        device = devices.best_device()
         precision = self._runtime.precision
         if precision == "auto":
             size = sum(file.stat().st_size for file in folder.glob("*.safetensors"))

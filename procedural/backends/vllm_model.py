@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from procedural import progress
 from procedural.backends import hub
 from procedural.backends.protocols import Chat, Likelihood, Reply
 from procedural.backends.tokens import Tokens
-from procedural.errors import InputError, ModelError, first_line
-from procedural.settings import Runtime
+from procedural.core import progress
+from procedural.core.errors import InputError, ModelError, first_line
+from procedural.core.settings import Runtime
 
 # A call returns when all its prompts are done. This many fill a GPU, and bound what a crash loses.
 _GENERATE_BATCH = 256

@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from transformers import AutoConfig, WhisperForConditionalGeneration, WhisperProcessor
 
-from procedural import progress
-from procedural.backends import hub
+from procedural.backends import devices, hub
 from procedural.backends.sound import RATE, Samples, Sound
-from procedural.errors import InputError, first_line
-from procedural.records import Segment
+from procedural.core import progress
+from procedural.core.errors import InputError, first_line
+from procedural.core.records import Segment
 
 _WINDOW, _LATEST_CUT = 30 * RATE, 8 * RATE  # Whisper hears 30 s at a time.
 _BEAT = RATE // 5
@@ -33,7 +33,7 @@ class Whisper:
             )
         except hub.LOAD_ERRORS as error:
             raise InputError(f"{name} is not a Whisper model: {first_line(error)}") from error
-        self._model = model.to("cuda" if torch.cuda.is_available() else "cpu")
+        self._model = model.to("cuda" if devices.can_use_cuda() else "cpu")
 
     def transcribe(self, sound: Sound) -> Iterator[Segment]:
         start = 0.0

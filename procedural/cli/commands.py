@@ -6,21 +6,21 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
-from procedural import progress, storage
 from procedural.cli.config import gather_settings
-from procedural.errors import InputError, ModelError
-from procedural.intake import read_sources
-from procedural.records import Source
-from procedural.settings import Settings
+from procedural.core import progress, storage
+from procedural.core.errors import InputError, ModelError
+from procedural.core.records import Source
+from procedural.core.settings import Settings
 from procedural.sources.files import read_steps
 from procedural.sources.jsonl import as_record
+from procedural.sources.reading import read_sources
 
 SUCCESS, PARTLY_FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 
 
 def run(options: Namespace) -> int:
     """Show progress, and turn an expected error into one message."""
-    with progress.shown():
+    with progress.show_progress():
         try:
             status = _COMMANDS[options.command](options)
             sys.stdout.flush()
@@ -45,10 +45,10 @@ def _graph(options: Namespace) -> int:
     )
     status = _warn_of_unreadable(sources)
 
-    from procedural.cli.correcting import edits_for, publish, unapplied
+    from procedural.cli.edit import edits_for, publish, unapplied
     from procedural.cli.report import describe_graph
     from procedural.graph.model import TaskGraph
-    from procedural.pipeline import build
+    from procedural.pipeline.building import build
 
     previous = None if options.previous is None else TaskGraph.load(options.previous)
     edits = options.edits or edits_for(options.out)
@@ -61,20 +61,20 @@ def _graph(options: Namespace) -> int:
 
 
 def _ask(options: Namespace) -> int:
-    from procedural.cli.asking import ask
+    from procedural.cli.query import ask
 
     ask(options, _settings(options))
     return SUCCESS
 
 
 def _check(options: Namespace) -> int:
-    from procedural.cli.asking import check
+    from procedural.cli.query import check
 
     return _warn(check(options, _settings(options)))
 
 
 def _edit(options: Namespace) -> int:
-    from procedural.cli.correcting import edit
+    from procedural.cli.edit import edit
 
     return _warn(edit(options, _settings(options)))
 
@@ -95,7 +95,7 @@ def _export(options: Namespace) -> int:
 
 
 def _serve(options: Namespace) -> int:
-    from procedural.cli.serving import serve
+    from procedural.cli.serve import serve
 
     serve(options, _settings(options))
     return SUCCESS
@@ -124,7 +124,7 @@ def _read(options: Namespace) -> int:
 
 
 def _train(options: Namespace) -> int:
-    from procedural.cli.training import train
+    from procedural.cli.train import train
     from procedural.sources.articles import read_procedures
 
     settings, data = _settings(options), read_procedures(*options.inputs)
@@ -145,7 +145,7 @@ def _predict(options: Namespace) -> int:
     if options.out:
         storage.check_writable(storage.parent(options.out))
 
-    from procedural.cli.predicting import order, relevance
+    from procedural.cli.predict import order, relevance
 
     if options.command == "order":
         order(options, settings, corpus.procedures)

@@ -5,8 +5,8 @@ from typing import Any
 
 import yaml
 
-from procedural.errors import InputError
-from procedural.settings import Settings, parse_settings
+from procedural.core.errors import InputError
+from procedural.core.settings import Settings, parse_settings
 from procedural.sources.decoding import read_text
 
 

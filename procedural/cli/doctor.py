@@ -7,13 +7,13 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from procedural import progress, storage
 from procedural.backends import neighbours
 from procedural.backends.models import Models
+from procedural.core import progress, storage
+from procedural.core.errors import InputError, ModelError, first_line
+from procedural.core.settings import Settings, without_credentials
 from procedural.distributed.session import cluster_address, connected
-from procedural.errors import InputError, ModelError, first_line
-from procedural.models.card import read_card
-from procedural.settings import Settings, without_credentials
+from procedural.step_model.card import read_card
 
 Check = Callable[[], str]
 
@@ -48,7 +48,7 @@ def _checks(settings: Settings, out: str | None) -> Iterator[tuple[str, Check]]:
 
 
 def _solver(settings: Settings) -> str:
-    from procedural.ordering.program import solve
+    from procedural.step_model.integer_program.program import solve
 
     cycle = np.array([[0.5, 0.9, 0.4], [0.1, 0.5, 0.8], [0.6, 0.2, 0.5]])
     found = solve(cycle, 3, settings.ordering)
@@ -68,7 +68,7 @@ def _model(models: Models, role: str, name: str, url: str | None) -> str:
 
 
 def _step_model(folder: str) -> str:
-    from procedural.models.model import StepModel
+    from procedural.step_model.model import StepModel
 
     StepModel.load(folder)
     return f"{folder} loads. {read_card(folder).note or ''}"
@@ -94,7 +94,7 @@ def _gpu() -> str:
 
 def _cluster(settings: Settings, folders: list[str]) -> str:
     with connected():
-        from procedural.distributed.checkup import check_worker
+        from procedural.distributed.health import check_worker
 
         found = check_worker(settings.cluster, list(filter(storage.is_url, folders)))
     return f"{cluster_address() or 'a Ray on this machine'}: {found}"

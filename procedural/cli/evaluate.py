@@ -5,18 +5,18 @@ from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from statistics import mean
 
-from procedural import progress
 from procedural.backends.models import Models
-from procedural.errors import InputError
+from procedural.backends.outputs import ModelOutputs
+from procedural.core import progress
+from procedural.core.errors import InputError
+from procedural.core.records import Source
+from procedural.core.settings import Settings
 from procedural.evaluation.methods import Trial
 from procedural.evaluation.references import load_outline, load_reference
 from procedural.evaluation.scoring import score
 from procedural.evaluation.structure import Figures
 from procedural.evaluation.tables import markdown_table, percentages
-from procedural.outputs import ModelOutputs
-from procedural.records import Source
-from procedural.settings import Settings
-from procedural.steps.cliques import NoCliqueError
+from procedural.stages.cluster.cliques import NoCliqueError
 
 Row = tuple[str, Figures]
 
@@ -24,7 +24,7 @@ Row = tuple[str, Figures]
 def evaluate_graphs(options: Namespace, settings: Settings) -> None:
     if len(options.files) % 2:
         raise InputError("Give the files in pairs: a reference, and then the graph to score.")
-    outputs, rows = ModelOutputs(settings, Models(settings)), []
+    outputs, rows = ModelOutputs(Models(settings)), []
     for reference, graph in zip(options.files[::2], options.files[1::2], strict=True):
         found, true = load_outline(graph), load_reference(reference)
         try:
@@ -49,7 +49,7 @@ def evaluate_methods(options: Namespace, settings: Settings, sources: list[Sourc
     def rows() -> Iterator[Row]:
         for method in options.method or trial.methods():
             progress.say(f"Method: {method}")
-            outputs = ModelOutputs(settings, Models(settings))
+            outputs = ModelOutputs(Models(settings))
             try:
                 yield method, score(trial.run(method), reference, outputs)
             except NoCliqueError as error:

@@ -4,15 +4,15 @@ import json
 from argparse import Namespace
 from collections.abc import Sequence
 
-from procedural import progress, storage
-from procedural.cli.predicting import load_model
-from procedural.errors import InputError
+from procedural.cli.predict import load_model
+from procedural.core import progress, storage
+from procedural.core.errors import InputError
+from procedural.core.procedures import Procedure
+from procedural.core.settings import Settings
 from procedural.evaluation.step_model import assess, task_map
 from procedural.evaluation.tables import markdown_table
 from procedural.export.model_report import render_report
-from procedural.models.splits import split, usable
-from procedural.procedures import Procedure
-from procedural.settings import Settings
+from procedural.step_model.training.splits import split, usable
 
 REPORT_FORMAT = 1
 

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from procedural.core.progress import printable
 from procedural.graph.model import Step, TaskGraph
-from procedural.progress import printable
 
 _IDS_SHOWN = 8
 

@@ -1,132 +1,115 @@
-"""The driver of a batch. It holds names, counts and statuses, and never a source's text.
+"""The graphs of many tasks, on Ray."""
 
-Tasks are built from the cache alone. One that misses something there says what, a pool of that
-model supplies it for all such tasks at once, and they are built again. So one kind of model runs at
-a time, in large batches, and the phases are the very ones of `procedural graph`.
-"""
-
-import math
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
-from typing import TypeVar, get_args
 
-from procedural.backends.models import Models
-from procedural.corpus.building import build_tasks, failed
-from procedural.corpus.demands import Demand, packed
-from procedural.corpus.manifest import Entry
-from procedural.corpus.plan import Plan
-from procedural.corpus.reading import File, Piece, read_files
-from procedural.corpus.supplying import Failure, Supplier
-from procedural.corpus.tasks import Task, gather_tasks
-from procedural.corpus.titles import group_titles
-from procedural.distributed.capacity import Resources, cpus_of_each, has_gpus
-from procedural.distributed.stages import run_stage
-from procedural.model_requests import Role
-from procedural.settings import Settings
+from procedural.batch.manifest import MANIFEST, Manifest
+from procedural.batch.plan import Plan
+from procedural.batch.reader import find_files
+from procedural.batch.tasks import Task, step_files
+from procedural.core import progress, storage
+from procedural.core.errors import InputError, ModelError, StorageError
+from procedural.core.settings import Settings
+from procedural.distributed.session import connected
+from procedural.export.index import render_index
+from procedural.pipeline.checks import check_settings
 
-T = TypeVar("T")
+INDEX = "index.html"
 
-_ENOUGH_BATCHES = 64  # To keep a small cluster evenly busy.
-_MOST_FILES, _MOST_TASKS = 64, 16
-_CPU_REQUESTS, _GPU_REQUESTS = 16, 256
-_DOING = {
-    "encoder": "Embedding",
-    "llm": "Summarising",
-    "step_model": "Judging",
-    "ranker": "Ranking",
-}
-_NOT_KEPT = (
-    "Model output that one worker stored, another did not find. Give every node the same cache"
-    " and the same model folders."
-)
+_WARNINGS_SHOWN = 20
 
 
-def read_tasks(
-    plan: Plan, files: Sequence[File], earlier: Mapping[str, str], workers: int | None
-) -> tuple[list[Task], list[str]]:
-    """The tasks in the files, and the problems with the files."""
-    title, batches = f"Reading {_some(files, 'file')}", list(_cut(files, _MOST_FILES))
-    results = list(run_stage(title, read_files, batches, plan, workers))
-    pieces = [result for result in results if isinstance(result, Piece)]
-    groups: dict[str, str] = {}
-    if plan.group and pieces:
-        counts: Counter[str] = Counter()
-        for piece in pieces:
-            counts[piece.title.text] += piece.sources
-        title, each = f"Grouping {len(counts):,} titles", _resources(plan, "encoder", 1, alone=True)
-        groups.update(run_stage(title, group_titles, [counts], plan, 1, each))
-    problems = sorted(result for result in results if isinstance(result, str))
-    return gather_tasks(pieces, groups, earlier), problems
+def run_batch(
+    *inputs: storage.Location,
+    out: storage.Location,
+    task: str | None = None,
+    group: bool = False,
+    steps: storage.Location | None = None,
+    previous: storage.Location | None = None,
+    edits: storage.Location | None = None,
+    workers: int | None = None,
+    settings: Settings | None = None,
+) -> Manifest:
+    """Build each task's graph under `out`, as `procedural batch` does with these options.
+
+    A task that fails does not stop the others. The manifest says what became of each.
+
+    Raises:
+        InputError: the inputs, the settings or the cluster cannot be used.
+        ModelError: Ray or the store failed in mid-run. Calling again resumes.
+    """
+    earlier, corrections = (os.fspath(one) if one else None for one in (previous, edits))
+    plan = Plan(os.fspath(out), settings or Settings(), task, earlier, corrections, group)
+    with planned(plan, inputs, steps, workers) as (plan, tasks, problems):
+        from procedural.distributed.batch_rounds import build_all
+
+        manifest = Manifest(tasks=tuple(build_all(plan, tasks, workers)), problems=tuple(problems))
+        storage.write(storage.join(out, INDEX), render_index(manifest.model_dump()).encode())
+        storage.remove(plan.staging)
+        manifest.save(out)
+    _warn(
+        [f"{entry.slug} failed: {entry.error}" for entry in manifest.tasks if entry.error]
+        + [
+            f"{entry.slug}: not applied: {edit}. Its page says why."
+            for entry in manifest.tasks
+            for edit in entry.unapplied
+        ]
+    )
+    return manifest
 
 
-def build_all(plan: Plan, tasks: Sequence[Task], workers: int | None) -> list[Entry]:
-    plan = replace(plan, embeds_lists=not has_gpus(plan.settings.cluster))
-    by_slug = {task.slug: task for task in tasks}
-    entries: dict[str, Entry] = {}
-    waiting: dict[str, Demand] = {}
-    supplied: dict[str, str] = {}
-    ready, checked = list(tasks), False
-    while ready or waiting:
-        title, batches = f"Working on {_some(ready, 'task')}", list(_cut(ready, _MOST_TASKS))
-        for result in run_stage(title, build_tasks, batches, plan, workers):
-            if isinstance(result, Entry):
-                entries[result.slug] = result
-            elif supplied.get(result.slug) == result.checksum:
-                entries[result.slug] = failed(by_slug[result.slug], _NOT_KEPT)
-            else:
-                waiting[result.slug] = result
-        if not checked and any(demand.needs_llm for demand in waiting.values()):
-            _check_models(plan.settings)
-            checked = True
-        demands = _take_earliest(waiting)
-        for slug, cause in _supply(plan, demands, workers):
-            entries.setdefault(slug, failed(by_slug[slug], cause))
-        supplied |= {demand.slug: demand.checksum for demand in demands}
-        ready = [by_slug[demand.slug] for demand in demands if demand.slug not in entries]
-    return [entries[task.slug] for task in tasks]
+@contextmanager
+def planned(
+    plan: Plan,
+    inputs: Sequence[storage.Location],
+    steps: storage.Location | None,
+    workers: int | None,
+) -> Iterator[tuple[Plan, list[Task], list[str]]]:
+    """The checked plan, the tasks in the inputs and the problems with them, while Ray runs."""
+    if not inputs or (workers is not None and workers < 1):
+        raise InputError("A batch needs at least one input, and at least one worker.")
+    plan, given = _checked(plan), [os.fspath(one) for one in inputs]
+    step_lists = step_files(os.fspath(steps)) if steps else {}
+    earlier = {entry.task: entry.slug for entry in Manifest.load(plan.out).tasks}
+    ours = [os.fspath(folder) for folder in (plan.out, steps) if folder]
+    files = find_files(given, ours, plan.settings.language)
+    with connected(), storage.patient(plan.settings.cluster.patience_s):
+        from procedural.distributed.batch_rounds import read_tasks
+        from procedural.distributed.capacity import hosts
+
+        plan.check_shared(hosts())
+        try:
+            if not plan.dry_run:
+                storage.remove(plan.staging)  # Of a run that was killed.
+            tasks, problems = read_tasks(plan, files, earlier, workers)
+            if not tasks:
+                empty = f"{', '.join(given)}: no sources in it. Check the path."
+                raise InputError(problems[0] if problems else empty)
+            tasks = [replace(task, steps=step_lists.pop(task.slug, None)) for task in tasks]
+            problems += [f"{f}: no task has this name as its slug." for f in step_lists.values()]
+            _warn(problems)
+            yield plan, tasks, problems
+        except StorageError as error:  # It answered at first, so this is no mistake of the user's.
+            raise ModelError(str(error)) from error
 
 
-def _check_models(settings: Settings) -> None:
-    """Refuse a mistyped name before hours of embedding. The driver's node need not have vLLM."""
-    runtime = settings.runtime.model_copy(update={"backend": "transformers"})
-    Models(settings.model_copy(update={"runtime": runtime})).check()
-
-
-def _take_earliest(waiting: dict[str, Demand]) -> list[Demand]:
-    """Tasks that wait for a later model let the others catch up, so that it starts only once."""
-    role = min((d.role for d in waiting.values()), key=get_args(Role).index, default=None)
-    return [waiting.pop(slug) for slug in sorted(waiting) if waiting[slug].role == role]
-
-
-def _supply(plan: Plan, demands: Sequence[Demand], workers: int | None) -> list[Failure]:
-    if not demands:
-        return []
-    role = demands[0].role
-    each = _resources(plan, role, workers)
-    size = plan.settings.cluster.batch_requests
-    size = size or (_GPU_REQUESTS if "GPU" in each or role == "encoder" else _CPU_REQUESTS)
-    title = f"{_DOING[role]} for {_some(demands, 'task')}"
-    batches = list(packed(demands, size))
-    return sorted(run_stage(title, Supplier(role), batches, plan, workers, each))
-
-
-def _resources(plan: Plan, role: Role, workers: int | None, *, alone: bool = False) -> Resources:
+def _checked(plan: Plan) -> Plan:
     settings = plan.settings
-    urls = {"llm": settings.llm_url, "ranker": (settings.ranking_model or (None, None))[1]}
-    if urls.get(role) or role == "step_model":
-        return {"CPU": 1}
-    if has_gpus(settings.cluster):
-        spanned = settings.runtime.vllm.get("tensor_parallel_size", 1) if role == "llm" else 1
-        return {"CPU": 1, "GPU": spanned}
-    # A copy of the language model for each core would not fit in memory.
-    return {"CPU": cpus_of_each(workers or 1) if role == "llm" or alone else 1}
+    if "cache" not in settings.model_fields_set:
+        settings = settings.model_copy(update={"cache": storage.join(plan.out, ".cache")})
+    check_settings(settings)
+    for name, given in (("previous", plan.previous), ("edits", plan.edits)):
+        if given and not storage.is_folder(given):
+            raise InputError(f"{given}: --{name} takes a folder, with one in it for each task.")
+    for folder in () if plan.dry_run else (plan.out, settings.cache):
+        storage.check_writable(folder)
+    return replace(plan, settings=settings)
 
 
-def _cut(items: Sequence[T], most: int) -> Iterator[Sequence[T]]:
-    size = min(most, math.ceil(len(items) / _ENOUGH_BATCHES)) or 1
-    return (items[at : at + size] for at in range(0, len(items), size))
-
-
-def _some(items: Sequence[object], noun: str) -> str:
-    return f"{len(items):,} {noun}{'s' * (len(items) != 1)}"
+def _warn(problems: Sequence[str]) -> None:
+    for problem in problems[:_WARNINGS_SHOWN]:
+        progress.say(f"Warning: {problem}")
+    if more := len(problems[_WARNINGS_SHOWN:]):
+        progress.say(f"Warning: {more:,} more, which a run lists in {MANIFEST}.")

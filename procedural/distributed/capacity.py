@@ -2,16 +2,18 @@
 
 import json
 import time
+from functools import cache
 
 import ray
 from ray.core.generated.autoscaler_pb2 import GetClusterStatusReply
 from ray.experimental.internal_kv import _internal_kv_get, internal_kv_get_gcs_client
 from ray.util.placement_group import PlacementGroup, placement_group, remove_placement_group
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from procedural import progress
+from procedural.core import progress
+from procedural.core.errors import InputError
+from procedural.core.settings import Cluster
 from procedural.distributed.session import cluster_address
-from procedural.errors import InputError
-from procedural.settings import Cluster
 
 Resources = dict[str, float]
 
@@ -28,7 +30,11 @@ def share_out(workers: int, settings: Cluster, *, gpu: bool | None = None) -> Re
 
 
 def has_gpus(settings: Cluster) -> bool:
-    return "GPU" in ray.cluster_resources() if settings.gpu is None else settings.gpu
+    """Ray also counts Apple silicon, and cards that torch cannot use, so a node is asked."""
+    if settings.gpu is not None:
+        return settings.gpu
+    nodes = (node["NodeID"] for node in ray.nodes() if node["Alive"] and "GPU" in node["Resources"])
+    return (node := next(nodes, None)) is not None and _has_cuda(node)
 
 
 def cpus_of_each(workers: int, besides: Resources | None = None) -> int:
@@ -58,6 +64,24 @@ def places(each: Resources) -> int:
 
 def hosts() -> set[str]:
     return {node["NodeManagerHostname"] for node in ray.nodes() if node["Alive"]}
+
+
+@cache
+def _has_cuda(node: str) -> bool:
+    """The probe reserves no GPU, so it waits for none. Its process then ends, to free CUDA."""
+    probe = ray.remote(
+        num_cpus=0,
+        max_calls=1,
+        scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=True),
+        runtime_env={"env_vars": {"RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0"}},
+    )
+    return bool(ray.get(probe(_probe_cuda).remote()))
+
+
+def _probe_cuda() -> bool:
+    from procedural.backends.devices import can_use_cuda
+
+    return can_use_cuda()
 
 
 def _arrives(each: Resources, workers: int, wait_s: float, *, must_grow: bool) -> bool:

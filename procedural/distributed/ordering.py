@@ -8,14 +8,14 @@ import ray
 from ray.exceptions import RayActorError, RayTaskError
 from ray.util import ActorPool
 
-from procedural.arranging import arrange
+from procedural.core.errors import ModelError, first_line
+from procedural.core.procedures import Procedure
+from procedural.core.settings import Settings
 from procedural.distributed.capacity import share_out
-from procedural.errors import ModelError, first_line
-from procedural.models.batches import in_groups
-from procedural.models.model import StepModel
-from procedural.ordering.deciding import Ambiguous
-from procedural.procedures import Procedure
-from procedural.settings import Settings
+from procedural.step_model.integer_program.partial_order import Ambiguous
+from procedural.step_model.model import StepModel
+from procedural.step_model.networks.batches import in_groups
+from procedural.step_model.ordering import arrange
 
 
 class _Arranger:

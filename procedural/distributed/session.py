@@ -6,7 +6,7 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from procedural.errors import InputError, first_line
+from procedural.core.errors import InputError, first_line
 
 # Ray reads these when it is imported. A value that the user has set wins.
 _QUIET = {

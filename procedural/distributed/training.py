@@ -1,88 +1,72 @@
-"""The training loop on Ray Train."""
+"""From articles to a stored step model, on Ray Train or Ray Tune."""
 
+import os
+import warnings
 from collections.abc import Sequence
-from typing import Any
+from pathlib import PurePath
 
-import pyarrow
-import ray.data
-from ray import train
-from ray.train.torch import TorchTrainer, get_device, prepare_model
-
-from procedural import progress, storage
-from procedural.distributed.capacity import share_out
-from procedural.distributed.job import MAX_FAILURES, Job, outcome_in, resumed, run_storage, saved
-from procedural.distributed.relay import relayed
-from procedural.errors import InputError, ModelError
-from procedural.models.finishing import Trained
-from procedural.models.splits import Splits
-from procedural.procedures import Procedure
-from procedural.settings import Settings
+from procedural.core import storage
+from procedural.core.errors import InputError
+from procedural.core.settings import Settings
+from procedural.distributed.session import connected
+from procedural.sources.articles import read_procedures
+from procedural.step_model.model import StepModel
+from procedural.step_model.training.splits import Splits, split
 
 
-def run_training(splits: Splits, settings: Settings, workers: int, checkpoints: str) -> Trained:
-    if len(splits.train) < 2 * workers:
-        raise InputError(f"{len(splits.train)} lists are too few for {workers} workers. Use fewer.")
-    resources = share_out(workers, settings.cluster)
-    job = Job.prepare("train", splits, settings)
-    progress.say(f"Starting {workers} of Ray's workers, with {resources['CPU']:g} CPUs each")
-    with relayed(f"Training on {len(splits.train):,} lists", job.updates) as news:
-        trainer = TorchTrainer(
-            _work,
-            train_loop_config={"job": ray.put(job), "news": news},
-            datasets={"train": _dataset(splits.train, workers)},
-            dataset_config=_FixedShards(),
-            scaling_config=train.ScalingConfig(
-                num_workers=workers, use_gpu="GPU" in resources, resources_per_worker=resources
-            ),
-            run_config=train.RunConfig(
-                name=job.name,
-                failure_config=train.FailureConfig(MAX_FAILURES, controller_failure_limit=0),
-                checkpoint_config=train.CheckpointConfig(num_to_keep=1),
-                **run_storage(checkpoints),
-            ),
-        )
-        try:
-            result = trainer.fit()
-        except train.TrainingFailedError as error:
-            cause = str(error).strip().splitlines()[-1]
-            raise ModelError(f"Training failed ({cause}). Run again to resume.") from error
-    place = storage.join(checkpoints, job.name)
-    return Trained(job.blueprint, outcome_in(result.checkpoint), place)
+def train(
+    *inputs: storage.Location,
+    out: storage.Location,
+    validation: storage.Location | None = None,
+    trials: int | None = None,
+    workers: int = 1,
+    checkpoints: storage.Location | None = None,
+    settings: Settings | None = None,
+) -> StepModel:
+    """Train a step model and store it in `out`, as `procedural train` does with these options.
+
+    With `trials`, it searches among so many settings, as `procedural tune` does. A record that
+    cannot be read gives a warning, and is left out.
+
+    Raises:
+        InputError: the data, the settings or the cluster cannot be used.
+        ModelError: training failed. Calling again resumes from the last checkpoint.
+    """
+    if not inputs or workers < 1 or (trials is not None and trials < 1):
+        raise InputError("Training needs at least one input, one worker and one trial.")
+    data = read_procedures(*inputs)
+    held_out = read_procedures(validation) if validation else None
+    for problem in data.problems + (held_out.problems if held_out else []):
+        warnings.warn(problem, stacklevel=2)
+    splits = split(data.procedures, held_out.procedures if held_out else None)
+    return train_on(splits, inputs, out, trials, workers, checkpoints, settings or Settings())
 
 
-class _FixedShards(train.DataConfig):
-    """Ray's streaming split needs a free CPU, and deals other rows after a restart."""
+def train_on(
+    splits: Splits,
+    files: Sequence[storage.Location],
+    out: storage.Location,
+    trials: int | None,
+    workers: int,
+    checkpoints: storage.Location | None,
+    settings: Settings,
+) -> StepModel:
+    if settings.training.vectors and settings.preset != "paper":
+        raise InputError("Only the paper's model reads --vectors. Add --preset paper, or drop it.")
+    kept_in = os.fspath(checkpoints or storage.join(out, "checkpoints"))
+    for folder in (out, kept_in):
+        storage.check_writable(folder)
+    with connected():
+        if trials:
+            from procedural.distributed.ray_tune import run_tuning
 
-    def configure(self, datasets: Any, world_size: int, *_: Any, **__: Any) -> Any:
-        return [{"train": shard.iterator()} for shard in datasets["train"].split(world_size)]
+            trained = run_tuning(splits, settings, workers, kept_in, trials)
+        else:
+            from procedural.distributed.ray_train import run_training
 
-
-def _dataset(procedures: Sequence[Procedure], workers: int) -> ray.data.Dataset:
-    """A block for each worker, so that splitting it needs no task."""
-    rows = [{"at": at, "json": p.model_dump_json()} for at, p in enumerate(procedures)]
-    blocks = [pyarrow.Table.from_pylist(rows[rank::workers]) for rank in range(workers)]
-    return ray.data.from_arrow(blocks).materialize()
-
-
-def _work(config: dict[str, Any]) -> None:
-    job: Job = ray.get(config["job"])
-    context = train.get_context()
-    rank, workers = context.get_world_rank(), context.get_world_size()
-    tell = config["news"].put_nowait if rank == 0 else lambda _: None
-    rows = sorted(train.get_dataset_shard("train").iter_rows(), key=lambda row: row["at"])
-    shard = [Procedure.model_validate_json(row["json"]) for row in rows]
-
-    loop = resumed(job.blueprint, job.updates, get_device(), train.get_checkpoint())
-    if loop.update:
-        tell(f"Resuming from the checkpoint at update {loop.update:,}")
-    loop.forward = prepare_model(
-        loop.network, parallel_strategy_kwargs={"broadcast_buffers": False}
-    )
-    for marks in loop.rounds(shard, tell, rank=rank, workers=workers):
-        if rank:
-            train.report({})
-            continue
-        point = loop.validate(marks, job.validation).curves[-1]
-        with saved(loop) as folder:
-            train.report(point.model_dump(), train.Checkpoint.from_directory(folder))
-        tell(f"Update {point.update:,} of {job.updates:,}: validation {point.validation}")
+            trained = run_training(splits, settings, workers, kept_in)
+    encoder = None if settings.training.vectors else settings.encoder
+    model = trained.finish(splits, encoder, [PurePath(file).name for file in files])
+    model.save(out)
+    storage.remove(trained.checkpoints)
+    return model

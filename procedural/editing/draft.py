@@ -6,11 +6,11 @@ from typing import Any
 
 import networkx as nx
 
-from procedural.errors import InputError
+from procedural.core.errors import InputError
+from procedural.core.records import MAX_KEY_STEPS
 from procedural.graph.evidence import Evidence
 from procedural.graph.model import Change, Edge, Mention, Step, TaskGraph
 from procedural.graph.precedence import Precedence, as_network
-from procedural.records import MAX_KEY_STEPS
 
 Terms = Sequence[Sequence[str]]
 

@@ -7,9 +7,9 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from procedural import storage
+from procedural.core import storage
+from procedural.core.errors import InputError, describe
 from procedural.editing.edits import Edit, parse_edit
-from procedural.errors import InputError, describe
 from procedural.sources.decoding import read_text
 
 EDITS, FORMAT = "edits.yaml", "1"

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from itertools import pairwise, product
 
+from procedural.core.english import stems
+from procedural.core.text import normal_form
 from procedural.editing import order
 from procedural.editing.draft import Draft, RefusedError
+from procedural.graph.ids import new_id
 from procedural.graph.model import Step
-from procedural.graph.routes import MAX_ROUTES
-from procedural.ids import new_id
-from procedural.steps.accounts import normal_form
-from procedural.steps.words import stems
+from procedural.stages.infer.preconditions import MAX_ROUTES
 
 
 def add(draft: Draft, label: str) -> str:

@@ -3,21 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from procedural import phases
-from procedural.assembly import assemble
 from procedural.backends.models import Models
-from procedural.errors import InputError
+from procedural.backends.outputs import ModelOutputs
+from procedural.core.errors import InputError
+from procedural.core.records import Source
+from procedural.core.settings import Rank, Settings
 from procedural.evaluation.outline import Outline
 from procedural.evaluation.references import Grouping, Reference, Videos
 from procedural.evaluation.verb_phrases import verb_phrases
 from procedural.graph.model import TaskGraph
-from procedural.graph.trees import infer_with_trees
-from procedural.inference import infer
-from procedural.outputs import ModelOutputs
-from procedural.pipeline import build
-from procedural.records import Source
-from procedural.settings import Rank, Settings
-from procedural.steps.windows import quote
+from procedural.pipeline.assembly import assemble
+from procedural.pipeline.building import build
+from procedural.pipeline.checks import given_labels
+from procedural.pipeline.paper import align_rank_and_infer
+from procedural.stages.infer.decision_trees import infer_with_trees
+from procedural.stages.passages import embed, given_steps
+from procedural.stages.screen.selection import select
+from procedural.stages.windows import embed_sources, quote
 
 METHODS = ("sentences", "verb-phrases", "summaries", "paper", "true-sequences", "default")
 
@@ -68,22 +70,20 @@ class Trial:
 
     def _without_summaries(self, settings: Settings, *, phrases: bool) -> TaskGraph:
         """The paper's later stages, on the transcripts' own words."""
-        found = phases.select(self.sources, self.task or self.reference.task, self.steps, settings)
-        outputs = ModelOutputs(settings, Models(settings))
-        phases.screen(found, outputs, before_llm=False)
-        phases.embed(found, outputs)
-        said = {
-            source.id: tuple(quote(source, verb_phrases(source.transcript))) if phrases else ()
-            for source in found.transcripts()
-        }
-        accounts = outputs.accounts(said.values())
-        for id, statements in said.items():
-            if phrases and not statements:
-                found.left_out[id] = "it has no verb phrase"
-            else:
-                found.listed[id] = accounts[statements] if phrases else found.windows[id]
-        phases.align(found)
-        return assemble(found, infer(found))
+        selection = select(self.sources, self.task or self.reference.task, {})
+        outputs = ModelOutputs(Models(settings))
+        sequences = embed_sources(selection.used, settings.evidence, outputs)
+        if phrases:
+            said = {
+                s.id: tuple(quote(s, verb_phrases(s.transcript))) for s in selection.transcripts
+            }
+            sequences |= zip(said, embed(said.values(), outputs), strict=True)
+            silent = [id for id, passages in said.items() if not passages]
+            selection = selection.without(silent, "it has no verb phrase")
+            sequences = {source.id: sequences[source.id] for source in selection.used}
+        steps = given_steps(given_labels(self.steps), outputs)
+        result = align_rank_and_infer(selection, sequences, steps, settings, outputs)
+        return assemble(result, settings)
 
     def _from_true_sequences(self) -> Outline:
         videos = self.reference

@@ -8,8 +8,8 @@ from typing import Any
 import networkx as nx
 from pydantic import AliasChoices, Field, StrictInt, model_validator
 
-from procedural.records import Record
-from procedural.runs import Pair
+from procedural.core.records import Record
+from procedural.core.runs import Pair
 
 MAX_SCORED_STEPS = 1000
 

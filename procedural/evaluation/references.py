@@ -6,11 +6,11 @@ from typing import Self, TypeVar
 from pydantic import Field, ValidationError, model_validator
 from pydantic_core import from_json
 
-from procedural import storage
-from procedural.errors import InputError, describe
+from procedural.core import storage
+from procedural.core.errors import InputError, describe
+from procedural.core.records import Record
+from procedural.core.runs import Run
 from procedural.evaluation.outline import MAX_SCORED_STEPS, Outline
-from procedural.records import Record
-from procedural.runs import Run
 from procedural.sources.decoding import read_text
 
 T = TypeVar("T")

@@ -1,19 +1,53 @@
 """A graph's figures against any kind of reference."""
 
+import os
 from collections import Counter
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from procedural.errors import InputError
+from procedural.backends.models import Models
+from procedural.backends.outputs import ModelOutputs
+from procedural.backends.protocols import Encoder
+from procedural.core import storage
+from procedural.core.errors import InputError
+from procedural.core.settings import Settings
+from procedural.core.text import normal_form
 from procedural.evaluation.outline import Outline
-from procedural.evaluation.references import Grouping, Reference, Videos
+from procedural.evaluation.references import (
+    Grouping,
+    Reference,
+    Videos,
+    load_outline,
+    load_reference,
+)
 from procedural.evaluation.structure import Figures, structure_figures
+from procedural.evaluation.tables import percentages
 from procedural.evaluation.videos import video_figures
-from procedural.outputs import ModelOutputs
-from procedural.steps.accounts import as_statements, normal_form
+from procedural.graph.model import TaskGraph
 
 _SAME_MEANING = 0.5
+
+
+def evaluate(
+    graph: TaskGraph | storage.Location,
+    reference: storage.Location,
+    *,
+    settings: Settings | None = None,
+    encoder: Encoder | None = None,
+) -> dict[str, float]:
+    """The percentages that `procedural evaluate graphs` prints for a graph, or for its file.
+
+    Raises:
+        InputError: a file is no graph or no reference, or the two do not fit each other.
+    """
+    found = (
+        Outline.parse(graph.model_dump(mode="json"))
+        if isinstance(graph, TaskGraph)
+        else load_outline(os.fspath(graph))
+    )
+    outputs = ModelOutputs(Models(settings or Settings(), encoder=encoder))
+    return percentages(score(found, load_reference(os.fspath(reference)), outputs))
 
 
 def score(found: Outline, reference: Reference, outputs: ModelOutputs) -> Figures:
@@ -38,9 +72,8 @@ def _match(found: list[str], true: list[str], outputs: ModelOutputs) -> dict[int
     same = forms[0][:, None] == forms[1]
     gains = 2.0 * same + 2.0 * (np.array(found)[:, None] == np.array(true))
     if not same.any(axis=0).all() and not same.any(axis=1).all():
-        groups = as_statements(found), as_statements(true)
-        accounts = outputs.accounts(groups)
-        cosines = accounts[groups[0]].vectors @ accounts[groups[1]].vectors.T
+        ours, theirs = outputs.vectors([found, true])
+        cosines = ours @ theirs.T
         gains += (cosines - _SAME_MEANING).clip(0)
     pairs = np.transpose(linear_sum_assignment(gains, maximize=True)).tolist()
     return {step: other for step, other in pairs if gains[step, other] > 0}

@@ -8,14 +8,14 @@ import numpy as np
 from sklearn.manifold import TSNE
 from sklearn.metrics import roc_auc_score
 
-from procedural import progress
-from procedural.models import scores
-from procedural.models.batches import Floats, asking, in_groups
-from procedural.models.model import Probabilities, StepModel, predictions
-from procedural.ordering.deciding import list_confidence
-from procedural.ordering.program import pairs_to_decide, solve
-from procedural.procedures import NO_ORDER, Procedure
-from procedural.settings import Ordering
+from procedural.core import progress
+from procedural.core.procedures import NO_ORDER, Procedure
+from procedural.core.settings import Ordering
+from procedural.step_model import scores
+from procedural.step_model.integer_program.partial_order import list_confidence
+from procedural.step_model.integer_program.program import pairs_to_decide, solve
+from procedural.step_model.model import Probabilities, StepModel, predictions
+from procedural.step_model.networks.batches import Floats, asking, in_groups
 
 _BINS = 10
 _SHARES = [tenths / 10 for tenths in range(10)]

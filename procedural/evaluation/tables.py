@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from procedural.core.progress import printable
 from procedural.evaluation.structure import Figures
-from procedural.progress import printable
 
 
 def percentages(figures: Figures) -> dict[str, float]:

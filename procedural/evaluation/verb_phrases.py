@@ -4,7 +4,7 @@ import re
 
 from textblob.en import parse
 
-from procedural.steps.accounts import Span
+from procedural.stages.passages import Span
 
 _TOKEN = re.compile(r"\w+(?:'\w+)?|[.,;!?]")
 _TOKENS_AT_ONCE = 400

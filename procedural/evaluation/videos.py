@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
-from procedural.errors import InputError
+from procedural.core.errors import InputError
+from procedural.core.runs import count_orders
 from procedural.evaluation.outline import Outline
 from procedural.evaluation.references import Videos
 from procedural.evaluation.structure import Figures, structure_figures
-from procedural.runs import count_orders
 
 _KEPT, _MOSTLY_KEPT, _FEWEST_VIDEOS = 0.8, 0.7, 5
 _SLACK_S = 3

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from procedural.errors import InputError
+from procedural.core.errors import InputError
 from procedural.export import checklist, diagrams, drawing, pddl, tables
 from procedural.graph.model import TaskGraph
 

@@ -9,7 +9,7 @@ import matplotlib
 from jinja2 import Environment, PackageLoader
 from matplotlib.figure import Figure
 
-from procedural.progress import printable
+from procedural.core.progress import printable
 
 # Labels stay text, a "$" in one is no formula, and equal figures give equal files.
 _STYLE = {

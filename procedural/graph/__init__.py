@@ -1,1 +1,1 @@
-"""The task graph, its file format, and its inference from sequences of steps."""
+"""The task graph, its file format, and what its preconditions mean."""

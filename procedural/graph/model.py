@@ -8,9 +8,9 @@ import networkx as nx
 from pydantic import ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import from_json
 
-from procedural import storage
-from procedural.errors import InputError, describe
-from procedural.records import Chapter, Record
+from procedural.core import storage
+from procedural.core.errors import InputError, describe
+from procedural.core.records import Chapter, Record
 
 FORMAT = 1
 MAX_GRAPH_BYTES = 1 << 30

@@ -5,12 +5,12 @@ from typing import Any
 
 from ray import serve
 
-from procedural import storage
-from procedural.errors import InputError
+from procedural.core import storage
+from procedural.core.errors import InputError
+from procedural.core.settings import Settings, parse_settings
 from procedural.service import limits
 from procedural.service.gateway import Gateway
 from procedural.service.replicas import Encoder, Model, Solver
-from procedural.settings import Settings, parse_settings
 
 _CPUS_A_REPLICA = 4  # Of the machine, by default: each replica shares it with three other kinds.
 

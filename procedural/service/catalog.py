@@ -7,15 +7,15 @@ import time
 from contextlib import suppress
 from functools import cache, cached_property, lru_cache, partial
 
-from procedural import storage
-from procedural.corpus.manifest import MANIFEST, Manifest
-from procedural.corpus.tasks import slug_of
-from procedural.errors import InputError, StorageError
+from procedural.batch.manifest import MANIFEST, Manifest
+from procedural.batch.tasks import slug_of
+from procedural.core import storage
+from procedural.core.errors import InputError, StorageError
 from procedural.export.formats import export_graph
 from procedural.export.page import render_page
 from procedural.graph.model import TaskGraph
-from procedural.guidance.guide import Guide
-from procedural.guidance.naming import Encode, Names
+from procedural.query.guide import Guide
+from procedural.query.step_names import Encode, StepNames
 from procedural.service.refusals import BusyError
 from procedural.service.schemas import Summary
 from procedural.sources.listing import as_unicode
@@ -30,7 +30,7 @@ class Served:
     """One version of a graph, with all that is made from it."""
 
     def __init__(self, graph: TaskGraph, encode: Encode) -> None:
-        self.graph, self.guide = graph, Guide._with_names(graph, Names(graph, encode))
+        self.graph, self.guide = graph, Guide._with_names(graph, StepNames(graph, encode))
         self.export = cache(partial(export_graph, graph))
 
     @cached_property

@@ -10,12 +10,12 @@ from ray.exceptions import RayError, RayTaskError
 from ray.serve.exceptions import RayServeException
 
 from procedural.backends.protocols import Vectors
-from procedural.procedures import Procedure
+from procedural.core.procedures import Procedure
+from procedural.core.settings import Ordering, Settings
 from procedural.service import limits
 from procedural.service.binding import listen_on_node_address_only
 from procedural.service.refusals import BUSY, BusyError
 from procedural.service.routes import make_routes
-from procedural.settings import Ordering, Settings
 
 _SOLVER_WAIT_S = 2
 

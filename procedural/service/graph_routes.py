@@ -7,7 +7,7 @@ from fastapi.responses import HTMLResponse
 
 from procedural.export.formats import FORMATS, caveat
 from procedural.graph.model import TaskGraph
-from procedural.guidance import replies
+from procedural.query import replies
 from procedural.service import limits, schemas
 from procedural.service.catalog import Catalog, Served
 from procedural.service.schemas import as_json

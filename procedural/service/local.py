@@ -5,10 +5,10 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from procedural.core.errors import ModelError, first_line
+from procedural.core.settings import Settings
 from procedural.distributed.session import connected
-from procedural.errors import ModelError, first_line
 from procedural.service import limits
-from procedural.settings import Settings
 
 # Serve reads these when it is imported. serve/config.yaml says what a cluster needs of them.
 ENVIRONMENT = {

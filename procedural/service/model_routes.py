@@ -2,10 +2,10 @@
 
 from fastapi import APIRouter, Response
 
+from procedural.core.settings import Ordering
 from procedural.service import limits, schemas
 from procedural.service.schemas import as_json
 from procedural.service.workers import Workers
-from procedural.settings import Ordering
 
 
 def model_routes(workers: Workers, ordering: Ordering) -> APIRouter:

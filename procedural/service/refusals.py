@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from starlette.responses import Response
 
-from procedural.guidance.matches import Match
-from procedural.records import Record
+from procedural.core.records import Record
+from procedural.query.matches import Match
 from procedural.service.limits import RETRY_AFTER_S
 
 BUSY = "The service is busy, or part of it is restarting. Try again."

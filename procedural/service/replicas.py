@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 from ray import serve
 
+from procedural.backends.models import Models
 from procedural.backends.protocols import Vectors
-from procedural.digests import digest
-from procedural.errors import InputError
-from procedural.guidance.naming import lazy_encoder
-from procedural.models.card import Card, read_card
-from procedural.procedures import Procedure
+from procedural.core.errors import InputError
+from procedural.core.hashing import digest
+from procedural.core.procedures import Procedure
+from procedural.core.settings import Ordering, Settings
+from procedural.query.step_names import lazy_encoder
 from procedural.service.binding import listen_on_node_address_only
 from procedural.service.refusals import BusyError
-from procedural.settings import Ordering, Settings
+from procedural.step_model.card import Card, read_card
 
 _log = logging.getLogger(__name__)
 
@@ -24,7 +25,7 @@ _log = logging.getLogger(__name__)
 class Encoder:
     def __init__(self, settings: Settings) -> None:
         listen_on_node_address_only()
-        self._encode = lazy_encoder(settings)
+        self._encode = lazy_encoder(Models(settings))
         self.encode.set_max_batch_size(settings.service.batch_size)
         try:
             self._encode(["warm up"])
@@ -78,7 +79,7 @@ class Model:
                     _log.warning("%s", complaint := str(error))
 
     def _load(self) -> tuple[str, Any]:
-        from procedural.models.model import StepModel  # The gateway imports this module too.
+        from procedural.step_model.model import StepModel  # The gateway imports this module too.
 
         model = StepModel.load(self._folder)
         return _version(model.card), model
@@ -86,7 +87,9 @@ class Model:
 
 class Solver:
     def __init__(self) -> None:
-        from procedural.ordering.deciding import decide  # Pyomo is slow to import.
+        from procedural.step_model.integer_program.partial_order import (
+            decide,  # Pyomo is slow to import.
+        )
 
         listen_on_node_address_only()
         self._decide = decide

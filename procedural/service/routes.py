@@ -10,8 +10,9 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from procedural.backends.protocols import Vectors
-from procedural.errors import InputError
-from procedural.guidance.matches import UnclearStepError
+from procedural.core.errors import InputError
+from procedural.core.settings import Settings
+from procedural.query.matches import UnclearStepError
 from procedural.service.catalog import Catalog
 from procedural.service.graph_routes import graph_routes
 from procedural.service.guards import for_gateway
@@ -20,7 +21,6 @@ from procedural.service.refusals import BusyError, Refusal, refuse
 from procedural.service.schemas import Status
 from procedural.service.search import TaskSearch
 from procedural.service.workers import Workers
-from procedural.settings import Settings
 
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": Refusal, "description": "The request must change."},

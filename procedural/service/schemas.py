@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 from starlette.responses import Response
 
-from procedural.procedures import Procedure
-from procedural.records import MAX_KEY_STEPS, Record
+from procedural.core.procedures import Procedure
+from procedural.core.records import MAX_KEY_STEPS, Record
 from procedural.service import limits
 
 Text = Annotated[str, StringConstraints(min_length=1, max_length=limits.TEXT_CHARACTERS)]

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from procedural.backends.neighbours import ExactIndex
 from procedural.backends.protocols import Vectors
-from procedural.guidance.naming import Encode
+from procedural.query.step_names import Encode
 from procedural.service.refusals import BusyError
 from procedural.service.schemas import Hit, Summary
 
@@ -19,15 +18,16 @@ class TaskSearch:
     def __init__(self, encode: Encode) -> None:
         self._encode, self._lock = encode, threading.Lock()
         self._vectors: dict[str, Vectors] = {}
-        self._indexed: tuple[list[str], ExactIndex] | None = None
+        self._indexed: tuple[list[str], Vectors] | None = None
 
     def find(self, query: str, tasks: Sequence[Summary], count: int) -> list[Hit]:
         if not tasks:
             return []
-        closest = self._index([one.task for one in tasks]).closest(self._encode([query])[0], count)
-        return [Hit(**dict(tasks[at]), score=round(cosine, 3)) for at, cosine in closest]
+        cosines = self._index([one.task for one in tasks]) @ self._encode([query])[0]
+        closest = np.argsort(-cosines, kind="stable")[:count].tolist()
+        return [Hit(**dict(tasks[at]), score=round(float(cosines[at]), 3)) for at in closest]
 
-    def _index(self, names: list[str]) -> ExactIndex:
+    def _index(self, names: list[str]) -> Vectors:
         """Only new names are encoded."""
         if not self._lock.acquire(timeout=_WAIT_S):
             raise BusyError("The tasks are being indexed. Try again.")
@@ -38,7 +38,7 @@ class TaskSearch:
                     some = new[at : at + _ENCODED_AT_ONCE]
                     self._vectors.update(zip(some, self._encode(some), strict=True))
                 self._vectors = {name: self._vectors[name] for name in names}
-                self._indexed = names, ExactIndex(np.array([self._vectors[n] for n in names]))
+                self._indexed = names, np.array([self._vectors[name] for name in names])
             return self._indexed[1]
         finally:
             self._lock.release()

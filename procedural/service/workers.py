@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 from procedural.backends.protocols import Vectors
-from procedural.procedures import Procedure
-from procedural.settings import Ordering
+from procedural.core.procedures import Procedure
+from procedural.core.settings import Ordering
 
 
 class Workers(Protocol):

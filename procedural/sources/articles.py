@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import Field
 
-from procedural import storage
-from procedural.errors import InputError
-from procedural.procedures import Procedure
-from procedural.records import ListedStep, Record
+from procedural.core import storage
+from procedural.core.errors import InputError
+from procedural.core.procedures import Procedure
+from procedural.core.records import ListedStep, Record
 from procedural.sources.decoding import read_text
 from procedural.sources.jsonl import bad_record, numbered_lines, parse_object
 from procedural.sources.listing import as_unicode, list_files

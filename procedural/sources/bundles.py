@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from procedural import storage
-from procedural.errors import InputError
-from procedural.records import Source
+from procedural.core import storage
+from procedural.core.errors import InputError
+from procedural.core.records import Source
 from procedural.sources import limits
 from procedural.sources.decoding import read_text
 from procedural.sources.jsonl import parse_json

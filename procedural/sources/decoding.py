@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import chardet
 
-from procedural import storage
-from procedural.errors import InputError
+from procedural.core import storage
+from procedural.core.errors import InputError
 from procedural.sources import limits
 
 _LINE = re.compile(r"^.*", re.MULTILINE)

@@ -7,9 +7,9 @@ from pathlib import PurePath
 
 from pydantic import ValidationError
 
-from procedural import progress, storage
-from procedural.errors import InputError, NotASourceError, SetupError, StorageError, describe
-from procedural.records import Source
+from procedural.core import progress, storage
+from procedural.core.errors import InputError, NotASourceError, SetupError, StorageError, describe
+from procedural.core.records import Source
 from procedural.sources import limits
 from procedural.sources.bundles import Bundle, bundle, read_info, say_the_same
 from procedural.sources.decoding import read_text

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from procedural.errors import InputError, NotASourceError
-from procedural.records import Source
+from procedural.core.errors import InputError, NotASourceError
+from procedural.core.records import Source
 from procedural.sources import limits, names
 from procedural.sources.decoding import read_bytes, read_text
 from procedural.sources.jsonl import as_source, is_record, parse_json, parse_records

@@ -7,8 +7,8 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import from_json
 
-from procedural.errors import InputError, describe
-from procedural.records import Source
+from procedural.core.errors import InputError, describe
+from procedural.core.records import Source
 from procedural.sources import limits
 
 _KEYS = {"id", "task", "title", "url", "chapters", "segments", "text", "steps"}

@@ -1,6 +1,6 @@
 """The limits on a user's files. docs/inputs.md states the same."""
 
-from procedural.errors import InputError
+from procedural.core.errors import InputError
 
 SOURCE_BYTES = 32 << 20  # A file of one source.
 COLLECTION_BYTES = 256 << 20  # A file of many, unpacked.

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Collection, Iterable
 
-from procedural import progress, storage
-from procedural.errors import InputError
+from procedural.core import progress, storage
+from procedural.core.errors import InputError
 
 
 def list_files(

@@ -7,7 +7,7 @@ from enum import IntEnum
 from functools import cache
 from typing import Any
 
-from procedural.records import MAX_LISTED_STEPS, MAX_TRANSCRIPT_CHARACTERS, ListedStep
+from procedural.core.records import MAX_LISTED_STEPS, MAX_TRANSCRIPT_CHARACTERS, ListedStep
 from procedural.sources import limits
 from procedural.sources.decoding import visible
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from procedural.errors import InputError
+from procedural.core.errors import InputError
 
 Item = dict[str, Any]
 

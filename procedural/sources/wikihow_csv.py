@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator
 from itertools import groupby, islice
 from typing import Any
 
-from procedural.errors import InputError
+from procedural.core.errors import InputError
 
 Row = dict[str, str]
 Numbered = tuple[int, dict[str, Any]]

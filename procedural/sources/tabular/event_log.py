@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from procedural.errors import InputError, describe
-from procedural.records import MAX_LISTED_STEPS, Source
+from procedural.core.errors import InputError, describe
+from procedural.core.records import MAX_LISTED_STEPS, Source
 from procedural.sources import limits
 from procedural.sources.tabular.columns import Columns
 from procedural.sources.tabular.moments import Moment, in_order, moment

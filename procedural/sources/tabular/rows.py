@@ -11,7 +11,7 @@ from datetime import timedelta
 from itertools import islice
 from typing import Any
 
-from procedural.errors import InputError, first_line
+from procedural.core.errors import InputError, first_line
 from procedural.sources import limits
 from procedural.sources.decoding import lines_of
 from procedural.sources.tabular.columns import Columns, find_columns, tidy

@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from procedural.errors import InputError
+from procedural.core.errors import InputError
 from procedural.sources import limits
 from procedural.sources.tabular.moments import moment
 from procedural.sources.tabular.rows import Table

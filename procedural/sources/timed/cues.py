@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice, pairwise
 
-from procedural.errors import InputError
-from procedural.records import MAX_TRANSCRIPT_CHARACTERS, Segment
+from procedural.core.errors import InputError
+from procedural.core.records import MAX_TRANSCRIPT_CHARACTERS, Segment
 from procedural.sources import limits
 from procedural.sources.decoding import visible
 from procedural.sources.timed.loops import without_loops

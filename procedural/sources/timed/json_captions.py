@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from procedural.errors import InputError
+from procedural.core.errors import InputError
 from procedural.sources.timed.cues import CLOCK, Cue, seconds, word_time
 
 Entry = dict[str, Any]

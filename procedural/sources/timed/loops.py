@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from procedural.scripts import UNSPACED
+from procedural.core.languages import UNSPACED
 
 _TOKEN = re.compile(rf"(?:[{UNSPACED}]|[^\s{UNSPACED}]+)\s*")
 _PUNCTUATION = ".,!?;:…\"' "

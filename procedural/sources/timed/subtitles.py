@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from itertools import chain, pairwise
 
-from procedural.errors import InputError
+from procedural.core.errors import InputError
 from procedural.sources.decoding import lines_of
 from procedural.sources.timed.cues import CLOCK, Cue, seconds
 

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
-from procedural.errors import InputError, NotASourceError
+from procedural.core.errors import InputError, NotASourceError
 from procedural.sources import limits
 from procedural.sources.timed.cues import CLOCK, Cue, seconds, word_time
 

@@ -1,0 +1,100 @@
+"""The answers to questions, as lines of text."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from procedural.graph.evidence import cite
+from procedural.graph.model import TaskGraph
+from procedural.query import replies
+from procedural.query.replies import Quote, Reason, StepName
+
+_QUOTES = 2  # With --json there are more.
+
+
+class AnswerText:
+    def __init__(self, graph: TaskGraph) -> None:
+        self._labels = {step.id: step.label for step in graph.steps}
+
+    def next(self, reply: replies.Next) -> Iterator[str]:
+        if reply.finished:
+            yield "The task is finished." + (" You may still do:" if reply.next else "")
+        yield from map(self._step, reply.next)
+
+    def before(self, reply: replies.Before) -> Iterator[str]:
+        yield from self._sections(
+            "Nothing must come before it.",
+            ("Always before it:", reply.always),
+            ("Before it, on some ways:", reply.sometimes),
+            ("Before it, if they are done:", reply.if_done),
+        )
+        if len(reply.requires) > 1:
+            yield "It can start after any one of:"
+            yield from (f"  {self._listed(term, 'and')}" for term in reply.requires)
+        if reply.reasons:
+            yield "Evidence:"
+            yield from self._reasons(reply.reasons, "  ")
+
+    def optional(self, reply: replies.Choices) -> Iterator[str]:
+        return self._sections(
+            "Every step is required.",
+            ("May be skipped:", reply.optional),
+            ("Needed by one method only:", reply.alternatives),
+        )
+
+    def plan(self, reply: replies.Plan) -> Iterator[str]:
+        if not reply.plan:
+            yield "Nothing is left to do."
+        yield from (f"{at}. {self._step(step)}" for at, step in enumerate(reply.plan, 1))
+
+    def review(self, run: str, review: replies.Review) -> Iterator[str]:
+        kinds = ("missed", "early", "unusual", "mixed", "unclear")
+        counts = [f"{len(found)} {kind}" for kind in kinds if (found := getattr(review, kind))]
+        yield f"{run}: {', '.join(counts) or 'ok'}"
+        for missed in review.missed:
+            perhaps = " or ".join(f'"{words}"' for words in missed.perhaps)
+            yield f"  Missed: {missed.step.label}{perhaps and ', unless it is '}{perhaps}"
+            yield from self._reasons(missed.reasons, "    ")
+            yield from _quoted(() if missed.reasons else missed.quotes, "    ")
+        for verdict, steps in (("Too early", review.early), ("Perhaps too early", review.unusual)):
+            for early in steps:
+                yield f"  {verdict}, as step {early.at + 1}: {early.step.label}"
+                yield from self._reasons(early.reasons, "    ")
+        yield from (f"  Of two methods: {self._listed(pair, 'and')}" for pair in review.mixed)
+        yield from (f"  Unclear: {match.doubt}" for match in review.unclear)
+        yield from (f"  {line}" for line in self.matches(review))
+
+    def matches(self, reply: replies.Reply) -> Iterator[str]:
+        for match in reply.matches:
+            if match.step and match.by == "meaning":
+                yield f'"{match.words}" was taken for "{self._labels[match.step]}".'
+
+    def _step(self, step: StepName) -> str:
+        remarks = [
+            step.id,
+            step.optional and "optional",
+            step.alternatives and f"instead of {self._listed(step.alternatives, 'or')}",
+        ]
+        return f"{step.label}  ({'; '.join(remark for remark in remarks if remark)})"
+
+    def _sections(self, if_none: str, *sections: tuple[str, Sequence[StepName]]) -> Iterator[str]:
+        if not any(steps for _, steps in sections):
+            yield if_none
+        for title, steps in sections:
+            if steps:
+                yield title
+                yield from (f"  {self._step(step)}" for step in steps)
+
+    def _reasons(self, reasons: Iterable[Reason], indent: str) -> Iterator[str]:
+        for reason in reasons:
+            edge = reason.edge
+            basis = "from a person" if edge.by_person else f"{edge.confidence:.0%} confidence"
+            pair = self._listed([edge.earlier, edge.later], "comes before")
+            yield f"{indent}{pair}: {basis}, {edge.agree} for, {edge.disagree} against"
+            yield from _quoted(reason.quotes, f"{indent}  ")
+
+    def _listed(self, ids: Iterable[str], word: str) -> str:
+        return f" {word} ".join(f'"{self._labels[id]}"' for id in ids)
+
+
+def _quoted(quotes: Sequence[Quote], indent: str) -> Iterator[str]:
+    for said in quotes[:_QUOTES]:
+        yield f'{indent}{cite(said.source, said.start)}: "{said.quote}" {said.link or ""}'.rstrip()

@@ -1,0 +1,1 @@
+"""What every layer uses: records, settings, errors, storage and progress."""

@@ -1,0 +1,6 @@
+"""Comparing wordings, whatever their language."""
+
+
+def normal_form(text: str) -> str:
+    """A wording without the letter case, spacing and full stop that do not change its meaning."""
+    return " ".join(text.casefold().split()).rstrip(".")

@@ -1,1 +1,0 @@
-"""Models of step relevance and order (Zhou et al. 2019), their data and their training."""

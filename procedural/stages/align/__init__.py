@@ -1,0 +1,1 @@
+"""Where each source speaks of each key step."""

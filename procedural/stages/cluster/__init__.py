@@ -1,0 +1,1 @@
+"""From many wordings to one list of key steps."""

@@ -1,0 +1,1 @@
+"""From sequences of steps to what must come before what."""

@@ -1,0 +1,122 @@
+"""What the stages hand each other."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from procedural.backends.outputs import ModelOutputs
+from procedural.backends.protocols import Vectors
+from procedural.core.runs import Run
+from procedural.core.text import normal_form
+
+# For one document, in its order: the index of a passage, and of a key step that it speaks of.
+Alignment = list[tuple[int, int]]
+Span = tuple[int, int]  # Of characters in a transcript.
+
+# What `similarities` gives at least for the very words of a wording, and never for a cosine.
+SAME_WORDS = 2
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A wording, with the words of the source that back it."""
+
+    text: str
+    quote: str
+    start: float | None = None
+    end: float | None = None
+    span: Span = (0, 0)
+    negated: str = ""  # What the speaker says here not to do.
+
+
+@dataclass(frozen=True)
+class Document:
+    """What one source says, in order, with a unit vector for each passage.
+
+    The passages are the lines of a list, the lines of a summary, or windows of a transcript.
+    """
+
+    passages: tuple[Passage, ...]
+    vectors: Vectors
+    multilingual: bool = False  # Whether its vectors can be compared with another language's.
+
+    @property
+    def texts(self) -> list[str]:
+        return [passage.text for passage in self.passages]
+
+
+@dataclass(frozen=True)
+class KeyStep:
+    """The wordings that mean one step, with their unit vectors. The first is its label."""
+
+    wordings: tuple[str, ...]
+    vectors: Vectors
+
+    @property
+    def label(self) -> str:
+        return self.wordings[0]
+
+    @cached_property
+    def forms(self) -> frozenset[str]:
+        return frozenset(map(normal_form, self.wordings))
+
+
+class Occurrence(NamedTuple):
+    """A key step in a source. `at` is the passage's place among the source's own."""
+
+    at: int
+    step: int
+    passage: Passage
+
+
+def occurrences(document: Document, alignment: Alignment) -> list[Occurrence]:
+    return [Occurrence(at, step, document.passages[at]) for at, step in alignment]
+
+
+def as_run(found: Iterable[Occurrence]) -> Run:
+    return tuple(dict.fromkeys(one.step for one in found))
+
+
+def embed(groups: Iterable[Sequence[Passage]], outputs: ModelOutputs) -> list[Document]:
+    """Each group with its unit vectors. The cache has an entry for each."""
+    held = list(map(tuple, groups))
+    vectors = outputs.vectors([[passage.text for passage in group] for group in held])
+    multilingual = outputs.models.is_multilingual
+    return [Document(*both, multilingual) for both in zip(held, vectors, strict=True)]
+
+
+def given_steps(labels: Sequence[str], outputs: ModelOutputs) -> list[KeyStep]:
+    vectors = outputs.encode(labels)
+    return [KeyStep((label,), vectors[at : at + 1]) for at, label in enumerate(labels)]
+
+
+def as_passages(texts: Iterable[str]) -> tuple[Passage, ...]:
+    """Lines that are their own quotes."""
+    return tuple(Passage(text, text) for text in texts)
+
+
+def similarities(document: Document, steps: Sequence[KeyStep]) -> Vectors:
+    """`[i, j]` is the cosine of passage i and the closest wording of step j.
+
+    The very words of a wording score above any cosine, since an encoder gives one vector to texts
+    that differ only in what it cannot read.
+    """
+    closest = np.stack([(document.vectors @ step.vectors.T).max(axis=1) for step in steps], axis=1)
+    closest[[not text.strip() for text in document.texts]] = -1
+    scores: Vectors = closest + (SAME_WORDS + 1) * _same_words(document.texts, steps)
+    return scores
+
+
+def _same_words(texts: list[str], steps: Sequence[KeyStep]) -> NDArray[np.float32]:
+    forms = [normal_form(text) for text in texts]
+    bonus = np.zeros((len(texts), len(steps)), dtype=np.float32)
+    for column, step in enumerate(steps):
+        bonus[:, column] = [
+            (form in step.forms) + (text == step.label)
+            for form, text in zip(forms, texts, strict=True)
+        ]
+    return bonus

@@ -1,0 +1,1 @@
+"""Which sequences of steps are likely enough to learn from."""

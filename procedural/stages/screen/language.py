@@ -1,0 +1,44 @@
+"""Whether the sources are in a language that the encoder knows."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from procedural.core.languages import language_name
+from procedural.core.records import Source
+
+_OTHER_SCRIPTS = re.compile("[^\0-\u024f\u1e00-\u1eff]")
+_SAMPLED_SOURCES, _CHARACTERS = 60, 1000
+_LEAST_SURE, _LEAST_SHARE = 0.9, 0.2
+
+
+def language_warning(sources: Sequence[Source], encoder: str) -> str | None:
+    """For an encoder that may know only English: a warning, if many sources are not in it."""
+    sample = sources[:: len(sources) // _SAMPLED_SOURCES + 1]
+    foreign = Counter(language for source in sample if (language := _foreign(source)))
+    if foreign.total() < _LEAST_SHARE * len(sample):
+        return None
+    return (
+        f"{foreign.total() / len(sample):.0%} of the sources are not in English, most often in"
+        f" {language_name(foreign.most_common(1)[0][0])}, and the encoder {encoder} may know no"
+        " other language. Use --encoder multilingual, or --language."
+    )
+
+
+def _foreign(source: Source) -> str | None:
+    text = ". ".join(step.gist for step in source.steps) if source.steps else source.transcript
+    text = text[:_CHARACTERS].lower()
+    latin = _OTHER_SCRIPTS.sub("", text)
+    if 2 * sum(map(str.isalpha, latin)) > sum(map(str.isalpha, text)):
+        text = latin  # Or a few words in another script would outweigh the rest.
+    (language, _), *_ = ranked = _identifier().rank(text)
+    return str(language) if 1 - dict(ranked)["en"] > _LEAST_SURE else None
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

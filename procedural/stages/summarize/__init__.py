@@ -1,0 +1,1 @@
+"""A language model lists the steps of a transcript."""

@@ -1,0 +1,1 @@
+"""Training either network: the splits, the loop and the calibration."""
