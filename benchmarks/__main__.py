@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from benchmarks import (
+    captions,
     clustering,
     cost,
     lists,
@@ -18,6 +19,7 @@ from benchmarks import (
     solver,
     step_models,
     transcripts,
+    weights,
 )
 from benchmarks.data import Data
 from procedural import Settings
@@ -29,15 +31,19 @@ RESULTS = Path(__file__).parents[1] / "docs" / "results.md"
 # `speed` is first, since it fills the cache that the others read.
 TABLES: dict[str, Callable[[Data], Iterable[Mapping[str, object]]]] = {
     "speed": cost.speed,
+    "thorough": captions.thorough,
+    "normal": captions.normal,
+    "stories": captions.stories,
+    "weights": weights.weights,
     "discovered": transcripts.discovered,
     "given": transcripts.given,
     "cliques": transcripts.cliques,
     "methods": transcripts.methods,
     "summarisers": transcripts.summarisers,
     "rankers": transcripts.rankers,
-    "unlabelled": transcripts.unlabelled,
     "captaincook": lists.captaincook,
     "descript": lists.descript,
+    "descript_thorough": lists.descript_thorough,
     "ids": lists.ids,
     "check": questions.check,
     "matching": questions.matching,
@@ -65,12 +71,14 @@ def main() -> None:
     parser.add_argument("tables", nargs="*", help=f"any of {', '.join(TABLES)}; else all")
     parser.add_argument("--cache", default=Settings().cache, help="where model output is kept")
     parser.add_argument("--tasks", default="*", help="a task's name, or a pattern of names")
+    parser.add_argument("--llm", default=Settings().llm, help="the model that is thorough")
+    parser.add_argument("--llm-url", help="its server")
     options = parser.parse_args()
     if unknown := set(options.tables) - set(TABLES):
         parser.error(f"there is no table {min(unknown)!r}")
     if not options.data.is_dir():
         parser.error(f"{options.data} is not a folder")
-    data = Data(options.data, options.cache, options.tasks)
+    data = Data(options.data, options.cache, options.tasks, options.llm, options.llm_url)
     for name in options.tables or TABLES:
         with progress.show_progress():
             progress.say(f"Table: {name}")

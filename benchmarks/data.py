@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean
+from typing import Any
 
 from procedural import Settings, read_sources
 from procedural.backends.models import Models
@@ -25,9 +26,16 @@ class Data:
     folder: Path
     cache: str
     tasks: str = "*"  # A pattern for the names of the tasks to run.
+    llm: str = Settings().llm  # For the tables of `--effort thorough`.
+    llm_url: str | None = None
+
+    @property
+    def thorough(self) -> dict[str, Any]:
+        runtime = {"timeout_s": 3600, "concurrency": 16}
+        return {"effort": "thorough", "llm": self.llm, "llm_url": self.llm_url, "runtime": runtime}
 
     def settings(self, **changes: object) -> Settings:
-        return Settings.model_validate({"cache": self.cache, **changes})
+        return Settings.model_validate({"cache": self.cache, "effort": "normal", **changes})
 
     def trials(
         self, corpus: str, sources: str, *, discover: bool = False, **settings: object
@@ -48,14 +56,16 @@ class Data:
 
 
 def mean_scores(trials: Iterable[Trial], method: str) -> dict[str, float]:
-    return means(_figures(trial, method) for trial in trials)
+    return means(figures_of(trial, method) for trial in trials)
 
 
 def means(figures: Iterable[Figures]) -> dict[str, float]:
+    """Each over the rows that have it."""
     rows = list(figures)
-    return percentages({name: mean(row[name] for row in rows) for name in rows[0]})
+    names = dict.fromkeys(name for row in rows for name in row)
+    return percentages({name: mean(row[name] for row in rows if name in row) for name in names})
 
 
-def _figures(trial: Trial, method: str) -> Figures:
+def figures_of(trial: Trial, method: str) -> Figures:
     found = trial.run(method)
     return score(found, trial.reference, ModelOutputs(Models(trial.settings)))

@@ -34,6 +34,10 @@ def descript(data: Data) -> Iterator[Row]:
         yield {"preset": preset, **mean_scores(trials, preset)}
 
 
+def descript_thorough(data: Data) -> Iterator[Row]:
+    yield dict(mean_scores(data.trials("descript", "lists.jsonl", **data.thorough), "default"))
+
+
 def ids(data: Data) -> Iterator[Row]:
     kept: dict[str, list[dict[str, float]]] = {}
     for corpus, sources in (("descript", "lists.jsonl"), ("crosstask", "transcripts")):

@@ -71,7 +71,7 @@ def _loop(tasks: int) -> tuple[float, int]:
         from procedural.pipeline.building import build_with
 
         settings = Settings(cache=f"{folder}/cache")
-        outputs = ModelOutputs(Models(settings))
+        outputs = ModelOutputs(Models(settings.with_effort(is_fast=False)))
         for file in Path(folder, "in").iterdir():
             graph = build_with(outputs, read_sources(file), None)
             storage.write(f"{folder}/out/{file.stem}/graph.html", render_page(graph).encode())

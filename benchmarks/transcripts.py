@@ -1,9 +1,8 @@
-"""Graphs from captions: CrossTask, and tasks without labels."""
+"""Graphs from CrossTask's captions, against the times at which its videos show each step."""
 
 from collections.abc import Iterator
 
 from benchmarks.data import LOOSER_CLIQUES, Data, Row, mean_scores
-from procedural import build, read_sources
 from procedural.evaluation.methods import METHODS
 from procedural.stages.cluster.cliques import NoCliqueError
 
@@ -41,21 +40,6 @@ def summarisers(data: Data) -> Iterator[Row]:
 def rankers(data: Data) -> Iterator[Row]:
     for ranker in _RANKERS:
         yield from _by_task(data, {"ranker": ranker}, "paper", ranker=ranker)
-
-
-def unlabelled(data: Data) -> Iterator[Row]:
-    for file in sorted((data.folder / "howto").glob(f"{data.tasks}.jsonl")):
-        sources = read_sources(file)
-        graphs = {
-            granularity: build(sources, settings=data.settings(granularity=granularity))
-            for granularity in ("coarse", "normal", "fine")
-        }
-        yield {
-            "task": graphs["normal"].task,
-            "sources": len(sources),
-            "left out": sum(not source.used for source in graphs["normal"].sources),
-            **{f"{name} steps": len(graph.steps) for name, graph in graphs.items()},
-        }
 
 
 def _default_means(data: Data, *, discover: bool) -> Iterator[Row]:

@@ -89,6 +89,11 @@ def shared_ray(s3_server, ray_home):
             yield
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Packed bytes hold the time, and both processes must give a test the same name."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Tests that share something slow to start stay in one process."""
@@ -117,8 +122,9 @@ def configure(tmp_path):
 
 @pytest.fixture
 def served(server, configure):
-    """Settings whose language model is the scripted server."""
-    return lambda **changes: configure(llm="scripted", llm_url=server.url, **changes)
+    """Settings whose language model is the scripted server, which can only summarise."""
+    model = {"llm": "scripted", "llm_url": server.url, "effort": "normal"}
+    return lambda **changes: configure(**model | changes)
 
 
 @pytest.fixture(scope="session")

@@ -54,6 +54,36 @@ SEEDS = graph_of(
     task="sow sweet peas",
 )
 
+_WARNINGS = [
+    {"quote": "never soak them in hot water", "source": "a", "start": 11},
+    {"quote": "always use <b>hot</b> water", "source": "c", "start": 2},
+]
+ANNOTATED = TaskGraph.model_validate(
+    SEEDS.model_dump()
+    | {
+        "steps": [
+            step.model_dump()
+            | {"section": "Prepare" if at < 3 else "Sow <i>"}
+            | {"options": ["peat", "coir"] * (step.id == "fill")}
+            | {
+                "details": [{"kind": "warning", **_WARNINGS[0], "contradicted_by": _WARNINGS[1]}]
+                * (step.id == "soak")
+            }
+            for at, step in enumerate(SEEDS.steps)
+        ],
+        "edges": [
+            e.model_dump() | {"necessity": "usual", "reason": "It is tidier"} for e in SEEDS.edges
+        ],
+        "methods": [
+            {"id": way, "label": f"{way} first", "steps": ["fill", way, "sow", "tag", "cover"]}
+            for way in ("soak", "nick")
+        ],
+        "supplies": [{"kind": "tool", "name": "tray", "support": 2, "quotes": _WARNINGS[:1]}],
+        "draft": ['Add "more" sources.'],
+        "notes": ['Add "more" sources.'],
+    }
+)
+
 ODD_LABELS = [*AWKWARD, "1. *Stir* _well_ `now` [a](b) $$x$$", "direction TB; style a:#f00; \\"]
 ODD = graph_of(
     [

@@ -21,7 +21,7 @@ WEIGH, BOX, TAPE, LABEL, COUNTER = STEPS = [
     "Hand the parcel to the clerk",
 ]
 PARCEL_ORDERS = {(a, b) for at, a in enumerate(STEPS) for b in STEPS[at + 1 :]} - {(WEIGH, BOX)}
-WITHOUT_LLM = {"llm": "no/such-model", "summarize": {"reword": False}}
+WITHOUT_LLM = {"llm": "no/such-model", "effort": "normal", "summarize": {"reword": False}}
 AWKWARD = [
     "end",
     "Mix 1:2",
@@ -42,7 +42,7 @@ def transcript(number, steps=None, asides=None, introduction=(), recap=()):
     """A cue every 10 s. Each step has one, and is followed by its aside or by small talk."""
     lines = [f"Hello there, this is episode {number}.", *introduction]
     for step in parcel_order(number) if steps is None else steps:
-        lines += [f"{step}!", (asides or {}).get(step, "My cat is asleep again.")]
+        lines += [f"{step}.", (asides or {}).get(step, "My cat is asleep again.")]
     lines += recap
     segments = [{"start": 10 * n, "end": 10 * n + 4, "text": line} for n, line in enumerate(lines)]
     return Source(id=f"video-{number:02}", task=TASK, segments=segments)

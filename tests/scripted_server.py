@@ -15,20 +15,26 @@ def failure(status, message="failed"):
     return status, {"error": {"message": message}}
 
 
-def instructions(prompt):
-    """A perfect summariser for transcripts whose steps are the sentences that end in "!"."""
-    steps = re.findall(r"([A-Z][^.!\n]*)!", prompt)
-    return completion("\n".join(f"{n}. {step}" for n, step in enumerate(steps, 1)))
+def listed_imperatives(prompt):
+    """A crude summariser: the transcript's sentences whose second word is an article."""
+    transcript = prompt.rpartition("\n\n")[0].rpartition("Transcript:\n")[2]
+    steps = re.findall(r"(?:^|(?<=\. ))[A-Z]\w+ (?:an?|the) [^.\n]*", transcript)
+    return "\n".join(f"{n}. {step}" for n, step in enumerate(steps, 1))
+
+
+def imperatives(prompt):
+    return completion(listed_imperatives(prompt))
 
 
 class ScriptedServer(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.chat = instructions
+        self.chat = imperatives
         self.complete = lambda request: failure(404)
         self.models = [{"id": "scripted"}]
         self.prompts = []
+        self.requests = []
         self.keys = []
 
     def __enter__(self):
@@ -50,6 +56,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.keys.append(self.headers["Authorization"])
+        self.server.requests.append(request)
         if self.path == "/v1/chat/completions":
             self.server.prompts.append(prompt := request["messages"][-1]["content"])
             self._send(*self.server.chat(prompt))

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from samples import document, key_step
 
 from procedural import Source
-from procedural.core.settings import Align, Evidence
+from procedural.core.settings import Evidence
 from procedural.stages.align.line_matching import match_lines
-from procedural.stages.align.location import locate_steps
+from procedural.stages.lines import quote
 from procedural.stages.summarize.grounding import _ordered_path, ground
-from procedural.stages.windows import quote, windows
+from procedural.stages.windows import windows
 
 X, Y, Z = np.eye(3)
 STEPS = [key_step(open=X), key_step(shut=Y)]
@@ -61,19 +61,6 @@ def test_a_quote_has_the_times_of_the_cues_that_hold_it():
     ]
     [untimed] = quote(Source(id="a", text="a b"), [(0, 3)])
     assert (untimed.start, untimed.end) == (None, None)
-
-
-def test_a_transcript_may_break_the_usual_order():
-    transcripts = {
-        "usual": document(**{"we will shut": Y, "um": Z, "open": X, "er": Z, "shut": Y}),
-        "reversed": document(shut=Y, um=Z, open=X),
-        "silent": document(um=Z),
-    }
-    assert locate_steps(transcripts, STEPS, {}, [(0, 1)] * 3, {}, Align()) == {
-        "usual": [(2, 0), (4, 1)],
-        "reversed": [(0, 1), (2, 0)],
-        "silent": [],
-    }
 
 
 def test_lines_match_by_their_words_and_then_by_meaning():

@@ -3,7 +3,7 @@
 import pytest
 from corpora import TEA, client_of, results, statuses, tea_lists, videos, write_records
 from samples import CHAT_MODEL
-from scripted_server import instructions
+from scripted_server import imperatives
 
 from procedural import Settings, TaskGraph, run_batch
 from procedural.cli.app import main
@@ -20,7 +20,7 @@ def test_a_corpus_gives_the_graphs_of_graph_and_a_rerun_redoes_what_failed(store
     write_records(f"{store}/in/brew-tea/lists.jsonl", tea_lists())
     write_records(f"{store}/in/blank/a.jsonl", [{"text": " "}])
     storage.write(f"{store}/steps/Brew Tea.txt", "\n".join(TEA[::2]).encode())
-    out, llm = f"{store}/out", ["--llm", "scripted", "--llm-url", server.url]
+    out, llm = f"{store}/out", ["--llm", "scripted", "--llm-url", server.url, "--effort=normal"]
     batch = ["batch", f"{store}/in", "--out", out, "--steps", f"{store}/steps", *llm]
     assert main(batch) == 1
     found = statuses(out)
@@ -49,7 +49,7 @@ def test_a_corpus_gives_the_graphs_of_graph_and_a_rerun_redoes_what_failed(store
     assert main([*batch, "--task", "brew tea", "--dry-run"]) == 1
     assert results(out) == first
     storage.remove(f"{store}/in/blank")
-    settings = Settings(llm="scripted", llm_url=server.url)
+    settings = Settings(llm="scripted", llm_url=server.url, effort="normal")
     manifest = run_batch(f"{store}/in", out=out, steps=f"{store}/steps", settings=settings)
     assert [entry.status for entry in manifest.tasks] == ["ok", "ok"]
     assert len(server.prompts) == 3
@@ -65,12 +65,19 @@ def test_a_source_that_keeps_crashing_its_actor_is_given_up_on(tmp_path, server)
     def crash_on_poison(prompt):
         if "Poison" in prompt:
             client_of(server).kill()
-        return instructions(prompt)
+        return imperatives(prompt)
 
     server.chat = crash_on_poison
     records = videos("mail a box", 1, "Poison.") + videos(count=1)
     write_records(tmp_path / "in.jsonl", records)
-    llm = ["--llm", "scripted", "--llm-url", server.url, "--set=runtime.concurrency=1"]
+    llm = [
+        "--llm",
+        "scripted",
+        "--llm-url",
+        server.url,
+        "--effort=normal",
+        "--set=runtime.concurrency=1",
+    ]
     assert main(["batch", f"{tmp_path}/in.jsonl", "--out", f"{tmp_path}/out", *llm]) == 1
     found = statuses(tmp_path / "out")
     assert "failed on 'video-00'. Its worker died 3 times" in found.pop("mail-a-box")

@@ -10,9 +10,10 @@ import pytest
 from corpora import tea_lists, videos, write_records
 from hypothesis import given
 from hypothesis import strategies as st
-from scripted_server import failure, instructions
+from recording import SINK_TASK, recorded_replies, sink_sources
+from scripted_server import completion, failure, imperatives
 
-from procedural import InputError
+from procedural import InputError, build
 from procedural.backends.encoder import SentenceEncoder
 from procedural.batch.builder import build_tasks
 from procedural.batch.manifest import Entry, Manifest
@@ -24,7 +25,9 @@ from procedural.batch.retry import MAX_CRASHES, Attempts
 from procedural.batch.tasks import distinct_slugs, gather_tasks
 from procedural.batch.titles import group_titles
 from procedural.core import storage
+from procedural.core.hashing import digest
 from procedural.export.index import render_index
+from procedural.sources.jsonl import as_record
 
 
 class Ledger(Counter):
@@ -124,6 +127,20 @@ def test_halving_gives_up_on_just_the_items_that_crash(count, poison, room):
     assert set(crashes.values()) <= {MAX_CRASHES}
 
 
+def test_a_thorough_task_comes_through_its_rounds_as_it_does_from_build(tmp_path, served, server):
+    replies = recorded_replies()
+    server.chat = lambda prompt: completion(replies[digest(prompt)])
+    records = (as_record(source) | {"task": SINK_TASK} for source in sink_sources())
+    write_records(tmp_path / "in/a.jsonl", records)
+    plan = Plan(str(tmp_path / "out"), served(effort=None).with_effort(is_fast=False))
+    tasks, _ = read(plan, tmp_path / "in")
+    while isinstance(result := next(build_tasks(plan, tasks, attempts())), Pending):
+        assert supply(plan, tasks, "llm") == {}
+    alone = build(sink_sources(), task=SINK_TASK, settings=plan.settings)
+    assert Path(plan.out, result.slug, "graph.json").read_bytes() == alone.to_bytes()
+    assert len(server.prompts) == len(replies)
+
+
 def test_a_batch_too_large_for_memory_is_split(plan, tmp_path, monkeypatch):
     def within_memory(self, texts, encode=SentenceEncoder.encode):
         if sum("episode" in text for text in texts) > 1:
@@ -150,7 +167,7 @@ def test_a_failing_source_costs_its_own_task_and_a_dead_server_few_requests(plan
     server.chat = lambda prompt: failure(500, "down")
     assert len(supply(plan, tasks, "llm")) == 8
     assert len(set(server.prompts)) < 24
-    server.chat = lambda prompt: failure(500) if "parcel 3" in prompt else instructions(prompt)
+    server.chat = lambda prompt: failure(500) if "parcel 3" in prompt else imperatives(prompt)
     ((slug, cause),) = supply(plan, tasks, "llm").items()
     assert (slug, "failed on 'video-" in cause) == ("post-parcel-3", True)
 

@@ -13,10 +13,9 @@ from samples import (
     step_lists,
     transcript,
 )
-from scripted_server import completion, instructions
+from scripted_server import completion, imperatives
 
 from procedural import Source, build, read_sources
-from procedural.stages.cluster.substances import Substances
 
 
 def by_label(graph):
@@ -46,9 +45,9 @@ def test_amounts_times_and_warnings_are_quoted_with_their_seconds(served):
     sources = [transcript(n, asides={TAPE: said[n % 3]}) for n in range(6)]
     details = by_label(build(sources, settings=served()))[TAPE].details
     assert [(detail.kind, detail.quote, detail.start) for detail in details] == [
-        ("warning", "Never use string for this", 60),
-        ("amount", "Use 2 feet of it", 60),
-        ("time", "Press for ten seconds", 60),
+        ("warning", "Never use string for this.", 60),
+        ("amount", "Use 2 feet of it.", 60),
+        ("time", "Press for ten seconds.", 60),
     ]
 
 
@@ -117,20 +116,6 @@ def test_steps_of_different_methods_are_alternatives_in_transcripts(served):
     assert len(steps["Buff the glass dry"].requires) == 2
 
 
-@pytest.mark.parametrize(
-    ("step", "used"),
-    [
-        ("Fill the jar with soap, leaving room for the lid", {"soap"}),
-        ("Fill the jar with soap, but leave room", {"soap"}),
-        ("Wipe the pane, using soap", {"soap"}),
-        ("Wipe the pane with soap, ammonia", {"soap", "ammonia"}),
-    ],
-)
-def test_a_trailing_clause_names_no_substance(step, used):
-    substances = Substances(["soap", "room", "ammonia"] * 2)
-    assert substances.used_in(step) == used
-
-
 def test_different_tools_are_not_different_methods(served):
     tools = ["Scrub the sill with a brush", "Polish the handle with a rag"]
     runs = [["Dust the window frame", tools[n % 2], "Buff the glass dry"] for n in range(12)]
@@ -141,8 +126,8 @@ def test_different_tools_are_not_different_methods(served):
 
 def test_a_step_that_one_summary_lists_counts_if_many_transcripts_say_it(served, server):
     def forgetful(prompt):
-        prompt = prompt if len(server.prompts) == 1 else prompt.replace(f"{TAPE}!", "")
-        return instructions(prompt)
+        prompt = prompt if len(server.prompts) == 1 else prompt.replace(f"{TAPE}.", "")
+        return imperatives(prompt)
 
     server.chat = forgetful
     graph = build(map(transcript, range(12)), settings=served(runtime={"concurrency": 1}))

@@ -2,7 +2,7 @@ import json
 
 import networkx as nx
 import pytest
-from graphs import SEEDS, STORED, graphs
+from graphs import ANNOTATED, SEEDS, STORED, graphs
 from hypothesis import given
 from hypothesis import strategies as st
 from samples import COUNTER, LABEL, STEPS, TAPE, WEIGH, orders, parcel_order, step_lists
@@ -42,6 +42,14 @@ def test_a_stored_file_with_every_kind_applies_and_is_marked_as_the_persons():
     assert {("soak", "fill"), ("water-well", "cover")} <= theirs
     assert steps(graph)["soak"].support == 3
     assert TaskGraph.model_validate_json(graph.to_bytes()) == graph
+
+
+def test_methods_follow_the_edits_of_their_steps():
+    graph = edited(ANNOTATED, {"drop": "tag"}, {"add": "Water well", "after": "cover"})
+    assert [method.steps for method in graph.methods] == [
+        ("fill", way, "sow", "cover", "water-well") for way in ("soak", "nick")
+    ]
+    assert (graph.supplies, graph.draft) == (ANNOTATED.supplies, ANNOTATED.draft)
 
 
 def test_a_step_after_an_optional_one_waits_for_what_that_one_needs():

@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
+from graphs import graph_of, source_of
 from samples import CHAT_MODEL, STEPS, TASK, parcel_order, step_lists, transcript
 
 import procedural
@@ -69,6 +70,30 @@ def test_a_grouping_is_scored_by_bcubed(evaluate):
     assert (row["bcubed_precision"], row["bcubed_recall"]) == (66.7, 66.7)
 
 
+def test_quotes_are_scored_by_where_each_step_is_told(evaluate):
+    told = {id: [[0, 0, 5], [1, 10, 15], [2, 20, 25]] for id in "abcd"} | {"stray": []}
+    method_of = {"a": 0, "b": 0, "c": 1, "d": 1, "stray": None}
+    reference = {"steps": ["x", "y", "z"], "methods": ["m", "n"], "must": [[0, 1], [1, 2]]}
+    sources = [source_of(id, "one", "two") | {"method": "m"} for id in "ab"]
+    sources += [source_of("c", "two", "one") | {"method": "n"}, source_of("d") | {"method": "n"}]
+    steps = [{"id": "one"}, {"id": "two", "requires": [["one"]]}, {"id": "idle"}, {"id": "odd"}]
+    graph_of(steps, [*sources, source_of("stray")]).save("graph.json")
+    [row] = evaluate("graphs", reference | {"told": told, "method_of": method_of}, ".")
+    assert row == {
+        "graph": ".",
+        "step_f1": 57.1,
+        "steps_found": 66.7,
+        "steps_precision": 50,
+        "duplicates": 0,
+        "quote_precision": 66.7,
+        "quote_recall": 50,
+        "order_precision": 100,
+        "must_recall": 33.3,
+        "screen_accuracy": 80,
+        "method_ari": 100,
+    }
+
+
 def test_discovered_steps_are_matched_by_their_times(evaluate, served):
     build(map(transcript, range(8)), settings=served()).save("graph.json")
     wrong_names = VIDEOS | {"steps": list("vwxyz")}
@@ -79,7 +104,15 @@ def test_discovered_steps_are_matched_by_their_times(evaluate, served):
 def test_every_method_of_the_paper_runs_beside_the_default(evaluate, server):
     records = (json.dumps(as_record(transcript(n))) for n in range(8))
     Path("in.jsonl").write_text("\n".join(records))
-    models = ["--llm", "scripted", "--llm-url", server.url, "--ranker", CHAT_MODEL]
+    models = [
+        "--llm",
+        "scripted",
+        "--llm-url",
+        server.url,
+        "--effort=normal",
+        "--ranker",
+        CHAT_MODEL,
+    ]
     rows = {row["method"]: row for row in evaluate("methods", VIDEOS, "in.jsonl", *models)}
     assert list(rows) == [
         *("sentences", "verb-phrases", "summaries", "paper", "true-sequences", "default")
@@ -93,7 +126,7 @@ def test_every_method_of_the_paper_runs_beside_the_default(evaluate, server):
 def test_a_method_without_cliques_does_not_stop_the_others(evaluate, server):
     records = (json.dumps(as_record(transcript(n))) for n in range(5))
     Path("in.jsonl").write_text("\n".join(records))
-    options = ["--llm", "scripted", "--llm-url", server.url, "--discover"]
+    options = ["--llm", "scripted", "--llm-url", server.url, "--effort=normal", "--discover"]
     chosen = ["--method", "summaries", "--method", "default"]
     empty, default = evaluate("methods", VIDEOS, "in.jsonl", *options, *chosen)
     assert (empty, default["order_recall"]) == ({"method": "summaries"}, 100)

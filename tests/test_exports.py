@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import networkx as nx
 import pygraphviz
 import pytest
-from graphs import CANDLE, ODD, ODD_LABELS, SEEDS, graph_of, graphs
+from graphs import ANNOTATED, CANDLE, ODD, ODD_LABELS, SEEDS, graph_of, graphs
 from hypothesis import given
 from markdown_it import MarkdownIt
 from programs import missing
@@ -17,6 +17,7 @@ from pyperplan.planner import SEARCHES, search_plan
 
 from procedural import Guide, export_graph
 from procedural.cli.app import main
+from procedural.export.formats import FORMATS
 
 MERMAID = Path(__file__).parents[1] / "node_modules/mermaid/dist/mermaid.min.js"
 SVG = "{http://www.w3.org/2000/svg}"
@@ -47,6 +48,19 @@ def test_markdown_is_one_method_with_its_details():
     ]
 
 
+def test_markdown_has_sections_options_supplies_and_both_sides_of_a_dispute():
+    _, _, supplies, section, first, _, warning, *_ = paragraphs(export_graph(ANNOTATED, "markdown"))
+    assert (supplies, section) == ("Tools and materials: tray", "Prepare")
+    assert first.endswith("(peat or coir)")
+    assert "Another source disagrees: “always use <b>hot</b> water”" in warning
+
+
+@pytest.mark.parametrize("format", sorted(FORMATS.keys() - {"csv"}))
+def test_an_export_says_that_it_is_a_draft_only_if_it_is_one(format):
+    assert "draft" in export_graph(ANNOTATED, format).lower()
+    assert "draft" not in export_graph(SEEDS, format).lower()
+
+
 def test_mermaid_draws_the_labels_and_the_gates(browser):
     if not MERMAID.exists():
         missing("mermaid, which `make readers` installs")
@@ -58,6 +72,8 @@ def test_mermaid_draws_the_labels_and_the_gates(browser):
     assert unwrapped == [label.replace(" ", "") for label in ODD_LABELS]
     page.evaluate(render, export_graph(SEEDS, "mermaid"))
     assert {"OR", "AND", "Sow the seeds"} <= set(page.locator(".node").all_text_contents())
+    page.evaluate(render, export_graph(ANNOTATED, "mermaid"))
+    assert '"more"' in page.locator(".node").last.text_content()
 
 
 def test_graphviz_draws_the_labels_and_the_gates():

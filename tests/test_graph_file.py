@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
+from graphs import ANNOTATED
 
 from procedural import InputError, TaskGraph
 
@@ -13,6 +14,12 @@ def test_format_1_opens_whole(tmp_path):
     graph.save(tmp_path / "graph.json")
     assert json.loads((tmp_path / "graph.json").read_bytes()) == json.loads(STORED.read_bytes())
     assert TaskGraph.load(tmp_path) == graph
+
+
+def test_methods_supplies_and_drafts_are_stored(tmp_path):
+    ANNOTATED.save(tmp_path / "graph.json")
+    assert TaskGraph.load(tmp_path) == ANNOTATED
+    assert json.loads(ANNOTATED.to_bytes())["methods"][0].keys() == {"id", "label", "steps"}
 
 
 def test_keys_that_a_user_added_survive(tmp_path):

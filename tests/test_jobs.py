@@ -8,7 +8,7 @@ import psutil
 import pytest
 from corpora import client_of, results, statuses, videos, write_records
 from local_cluster import local_cluster
-from scripted_server import instructions
+from scripted_server import imperatives
 from toy_models import ARTICLES
 
 from procedural import StepModel
@@ -65,11 +65,11 @@ def test_no_fault_in_a_batch_costs_finished_work(cluster, bucket, s3, server):
 
     def disturbed(prompt):
         faults.pop(next(requests), lambda: None)()
-        return instructions(prompt)
+        return imperatives(prompt)
 
     def batch(out):
         llm = ["--llm=scripted", f"--llm-url={server.url}", "--set=runtime.concurrency=1"]
-        sizes = ["--workers=1", "--set=cluster.batch_requests=4"]
+        sizes = ["--effort=normal", "--workers=1", "--set=cluster.batch_requests=4"]
         return cluster.submit("batch.py", f"{bucket}/in", f"--out={out}", *sizes, *llm)
 
     for number in range(8):

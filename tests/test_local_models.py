@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 
@@ -55,6 +56,17 @@ def test_our_decoding_agrees_with_that_of_transformers(chat_model, monkeypatch):
     assert ours == replies(chat_model)
     assert [reply.finish for reply in ours[:2]] == ["length", "stop"]
     assert "Paris" in ours[1].text
+
+
+@pytest.mark.parametrize("ours", [True, False])
+def test_a_reply_keeps_to_its_schema(chat_model, monkeypatch, ours):
+    monkeypatch.setattr(cpu_decoding, "can_decode", lambda _: ours)
+    fields = {"city": {"enum": ["Oslo", "Lima"]}, "sure": {"type": "boolean"}}
+    schema = {"properties": fields, "required": [*fields], "additionalProperties": False}
+    for _, reply in chat_model.generate(CHATS, 30, lambda _: None, schema | {"type": "object"}):
+        answer = json.loads(reply.text)
+        assert (reply.finish, list(answer)) == ("stop", ["city", "sure"])
+        assert answer["city"] in ("Oslo", "Lima")
 
 
 def test_sense_is_more_likely_than_nonsense(model):
@@ -138,7 +150,7 @@ def test_new_weights_in_a_folder_are_a_new_model(tmp_path):
 )
 def test_vllm_is_chosen_when_it_can_run(monkeypatch, name, installed, gpus, chosen):
     monkeypatch.setattr(choice, "find_spec", lambda _: installed)
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: gpus)
+    monkeypatch.setattr(choice, "has_cuda_gpu", lambda: gpus)
     assert type(Models(Settings(llm=name)).llm).__name__ == chosen
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from graphs import SEEDS
 from samples import PARCEL_ORDERS, STEPS, orders, parcel_order, step_lists, transcript
+from scripted_server import listed_imperatives
 
 from procedural import Guide, InputError, UnclearStepError, build, show_progress
 
@@ -25,17 +26,16 @@ class BagOfWords:
         return vectors.tolist()
 
 
-def exclaimed(messages):
-    """A summariser for transcripts whose steps are the sentences that end in "!"."""
-    return "\n".join(re.findall(r"([A-Z][^.!\n]*)!", messages[-1]["content"]))
+def summariser(messages):
+    return listed_imperatives(messages[-1]["content"])
 
 
 class Batched:
     def generate(self, chats, *, max_tokens, schema):
-        return map(exclaimed, chats)
+        return map(summariser, chats)
 
 
-@pytest.mark.parametrize(("llm", "name"), [(exclaimed, "exclaimed"), (Batched(), "Batched")])
+@pytest.mark.parametrize(("llm", "name"), [(summariser, "summariser"), (Batched(), "Batched")])
 def test_a_function_or_an_object_and_an_encoder_build_a_graph(configure, llm, name):
     settings = configure(llm="no/such", encoder="no/such", preset="paper", rank={"keep": 1})
     graph = build([*VIDEOS, transcript(5)], settings=settings, llm=llm, encoder=BagOfWords())
@@ -73,7 +73,7 @@ class Broken:
 )
 def test_a_model_that_breaks_the_contract_is_named(configure, models, message):
     with pytest.raises(InputError, match=message):
-        build(VIDEOS, settings=configure(), **{"llm": exclaimed, "encoder": BagOfWords()} | models)
+        build(VIDEOS, settings=configure(), **{"llm": summariser, "encoder": BagOfWords()} | models)
 
 
 def test_progress_is_shown_only_on_request(configure, capsys):

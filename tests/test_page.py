@@ -1,5 +1,5 @@
 import pytest
-from graphs import CANDLE, ODD, ODD_LABELS, SEEDS, graph_of
+from graphs import ANNOTATED, CANDLE, ODD, ODD_LABELS, SEEDS, graph_of
 
 from procedural import Guide
 from procedural.batch.manifest import Entry, Manifest
@@ -71,6 +71,24 @@ def test_the_keyboard_reaches_a_step_its_edges_and_the_overview(show):
     assert page.get_by_text("90% confidence").is_visible()
     page.keyboard.press("Escape")
     assert page.get_by_text("Sources left out").is_visible()
+
+
+def test_the_page_shows_a_draft_its_methods_supplies_and_disputed_warnings(show):
+    page = show(ANNOTATED)
+    for text in ('This graph is a draft. Add "more" sources.', "Method: nick first", "Sow <i>"):
+        assert page.get_by_text(text).is_visible()
+    page.locator("summary", has_text="tray").click()
+    assert page.get_by_text("never soak them").is_visible()
+    page.get_by_role("searchbox").fill("soak")
+    assert page.locator(".step:not(.unmatched) .label").all_text_contents() == [
+        SEEDS.steps[1].label
+    ]
+    page.locator("#steps button:visible").click()
+    assert page.locator(".against blockquote").all_text_contents() == [
+        "always use <b>hot</b> water"
+    ]
+    page.get_by_role("button", name="2 for, 1 against").click()
+    assert page.get_by_text("only usual: It is tidier").is_visible()
 
 
 def test_gates_and_doubt_are_drawn(show):

@@ -18,7 +18,7 @@ from samples import (
     step_lists,
     transcript,
 )
-from scripted_server import completion, failure, instructions
+from scripted_server import completion, failure, imperatives, listed_imperatives
 
 from procedural import InputError, ModelError, Source, build, read_sources
 from procedural.backends.encoder import SentenceEncoder
@@ -35,12 +35,12 @@ def test_five_transcripts_give_the_graph_and_its_evidence(served):
     assert {step.support for step in graph.steps} == {5}
     assert {(edge.agree, edge.disagree) for edge in graph.edges} == {(5, 0)}
     mention = graph.sources[0].mentions[2]
-    assert (mention.text, mention.quote, mention.start, mention.end) == (TAPE, f"{TAPE}!", 50, 54)
+    assert (mention.text, mention.quote, mention.start, mention.end) == (TAPE, f"{TAPE}.", 50, 54)
 
 
 def test_only_a_sample_is_summarised_and_every_transcript_counts(served, server):
     graph = build(videos(12), settings=served(summarize={"sample": 4}))
-    assert len(server.prompts) == 4
+    assert len(server.prompts) == 4 + 1  # The model also guesses the steps.
     assert {step.support for step in graph.steps} == {12}
     assert orders(graph) == PARCEL_ORDERS
 
@@ -109,7 +109,9 @@ def test_the_length_of_an_encoder_s_vectors_does_not_matter(configure, monkeypat
 
 
 def test_a_step_that_the_model_made_up_does_not_count(served, server):
-    server.chat = lambda prompt: instructions(f"Polish the silverware! {prompt}")
+    server.chat = lambda prompt: completion(
+        f"0. Polish the silverware\n{listed_imperatives(prompt)}"
+    )
     graph = build(videos(3), settings=served())
     assert {step.label for step in graph.steps} == set(STEPS)
     assert graph.sources[0].summary.unsupported == ("Polish the silverware",)
@@ -133,7 +135,7 @@ def test_cut_off_and_empty_replies_are_counted(served, server):
     def chat(prompt):
         if "episode 0" in prompt:
             return completion(f"1. {BOX}\n2. Weigh the", "length")
-        return completion("") if "episode 1" in prompt else instructions(prompt)
+        return completion("") if "episode 1" in prompt else imperatives(prompt)
 
     server.chat = chat
     cut, empty, *_ = build(videos(5), settings=served()).sources
@@ -144,13 +146,14 @@ def test_cut_off_and_empty_replies_are_counted(served, server):
 @pytest.mark.parametrize("limit", ["our setting", "the server's"])
 def test_a_long_transcript_is_split_and_its_last_step_found(served, server, limit):
     chatter = [{"start": n, "end": n + 1, "text": f"That was day {n}."} for n in range(300)]
-    last = {"start": 900, "end": 905, "text": f"{COUNTER}!"}
+    last = {"start": 900, "end": 905, "text": f"{COUNTER}."}
     source = Source(id="long", task=TASK, segments=[*chatter, last])
     if limit == "the server's":
         refusal = failure(400, "This model's maximum context length is 500 tokens.")
-        server.chat = lambda prompt: refusal if len(prompt) > 2000 else instructions(prompt)
+        server.chat = lambda prompt: refusal if len(prompt) > 2000 else imperatives(prompt)
     runtime = {"context_tokens": 1200} if limit == "our setting" else {}
-    [report] = build([source], settings=served(runtime=runtime)).sources
+    settings = served(runtime=runtime, summarize={"excerpt_words": 5000})
+    [report] = build([source], settings=settings).sources
     assert report.summary.parts > 2
     assert [(m.text, m.start, m.end) for m in report.mentions] == [(COUNTER, 900, 905)]
 
@@ -188,7 +191,7 @@ def test_every_source_is_listed_with_its_reason(configure):
 def test_an_unchanged_rerun_opens_no_model(served, monkeypatch, preset):
     settings = served(preset=preset, ranker=CHAT_MODEL)
     first = build(videos(7), settings=settings)
-    for model in ("llm", "ranker", "encoder"):
+    for model in ("llm", "ranker", "encoder", "reranker"):
         monkeypatch.delattr(Models, model)
     assert build(videos(7)[::-1], settings=settings) == first
 
@@ -204,19 +207,19 @@ def test_adding_a_source_pays_for_that_source_at_most(served, server):
 
 def test_a_run_that_failed_resumes(served, server):
     settings = served(runtime={"retries": 0, "concurrency": 2})
-    server.chat = lambda prompt: failure(503) if "episode 3" in prompt else instructions(prompt)
+    server.chat = lambda prompt: failure(503) if "episode 3" in prompt else imperatives(prompt)
     with pytest.raises(ModelError):
         build(videos(6), settings=settings)
-    server.chat = instructions
+    server.chat = imperatives
     assert orders(build(videos(6), settings=settings)) == PARCEL_ORDERS
-    assert len(server.prompts) == 6 + 1
+    assert len(server.prompts) == 6 + 1 + 1  # With the guess, and the one that failed.
 
 
 def test_another_model_or_prompt_is_asked_afresh(served, server):
     build(videos(1), settings=served())
     build(videos(1), settings=served().model_copy(update={"llm": "another"}))
     build(videos(1), task="send a gift", settings=served())
-    assert len(server.prompts) == 3
+    assert len(server.prompts) == 3 * 2  # A summary and a guess each time.
 
 
 def test_a_damaged_cache_is_repaired(served, tmp_path):

@@ -78,3 +78,14 @@ def test_scores_are_those_of_the_text_alone(server):
     model = ServerModel("scripted", server.url, Runtime())
     model.check_scoring()
     assert list(model.score("a b", [" c d"])) == [Likelihood(-3 - 4, 2)]
+
+
+def test_a_server_that_refuses_schemas_is_asked_without_them(server):
+    def chat(_):
+        return failure(400) if "response_format" in server.requests[-1] else completion("{}")
+
+    server.chat = chat
+    model = ServerModel("scripted", server.url, Runtime(concurrency=1))
+    replies = dict(model.generate([("a",), ("b",)], 10, lambda _: None, {"type": "object"}))
+    assert [reply.text for reply in replies.values()] == ["{}", "{}"]
+    assert server.prompts == ["a", "a", "b"]

@@ -12,6 +12,7 @@ from typing import Any
 import torch
 from transformers import Cache, DynamicCache, DynamicLayer
 
+from procedural.backends.grammar import Grammar
 from procedural.core.progress import Advance
 
 
@@ -25,7 +26,11 @@ def can_decode(model: Any) -> bool:
 
 @torch.inference_mode()
 def decode(
-    model: Any, prompts: list[list[int]], reply_tokens: int, advance: Advance
+    model: Any,
+    prompts: list[list[int]],
+    reply_tokens: int,
+    advance: Advance,
+    grammar: Grammar | None,
 ) -> Iterator[tuple[int, list[int]]]:
     """Each prompt's index and new tokens, with its end token if it came. Advances by tokens."""
     width = max(map(len, prompts)) - 1
@@ -43,7 +48,9 @@ def decode(
         advance(len(written))
         going = []
         for row, index in enumerate(list(written)):
-            written[index].append(token := int(logits[row, -1].argmax()))
+            scores = logits[row, -1]
+            token = grammar.choose(index, scores) if grammar else int(scores.argmax())
+            written[index].append(token)
             if token in model.generation_config.eos_token_id or step == reply_tokens - 1:
                 yield index, written.pop(index)
             else:

@@ -2,10 +2,11 @@
 
 import gc
 import re
+import shutil
 from functools import cache, cached_property
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from procedural.backends.own_models import OwnEncoder, OwnLanguageModel, cache_key, display_name
 from procedural.backends.protocols import (
@@ -18,9 +19,13 @@ from procedural.backends.protocols import (
 )
 from procedural.core import storage
 from procedural.core.errors import InputError
-from procedural.core.settings import Settings, without_credentials
+from procedural.core.settings import ENGLISH_RERANKER, Settings, without_credentials
 
-Role = Literal["encoder", "llm", "step_model", "ranker"]  # As a task first needs them.
+if TYPE_CHECKING:
+    from procedural.backends.reranker import Reranker
+
+# As a task first needs them.
+Role = Literal["encoder", "llm", "reranker", "step_model", "ranker"]
 
 # By its name, since a run that the cache answers opens no model.
 _MULTILINGUAL = re.compile(r"multiling|labse|[-_]m3\b|xlm|embeddinggemma|qwen", re.IGNORECASE)
@@ -65,10 +70,22 @@ class Models:
 
         return SentenceEncoder(self.settings.encoder, self.settings.runtime.precision)
 
+    @cached_property
+    def reranker(self) -> "Reranker":
+        from procedural.backends.reranker import Reranker
+
+        return Reranker(self.name("reranker"))
+
     @property
     def is_multilingual(self) -> bool:
         """Whether the encoder puts a text close to its translation."""
         return bool(_MULTILINGUAL.search(self.name("encoder")))
+
+    @property
+    def reranks(self) -> bool:
+        """The default reranker reads only English, so a multilingual encoder works alone."""
+        is_chosen = self.settings.reranker != ENGLISH_RERANKER
+        return bool(self.settings.reranker) and (is_chosen or not self.is_multilingual)
 
     def name(self, role: Role) -> str:
         return display_name(self.own[role]) if role in self.own else self._named(role)[0]
@@ -76,6 +93,7 @@ class Models:
     def check(self) -> None:
         """Reach every model that the run needs, before any of them does slow work."""
         _ = self.llm, self.settings.ranking_model and self.ranker, self.encoder
+        _ = self.settings.effort == "normal" and self.reranks and self.reranker
 
     def release_llm(self) -> None:
         """Free the largest model's memory for the ones that follow."""
@@ -110,6 +128,7 @@ class Models:
         return {
             "encoder": (settings.encoder, None),
             "llm": (settings.llm, settings.llm_url),
+            "reranker": (settings.reranker or "", None),
             "step_model": (settings.model or "", None),
             "ranker": settings.ranking_model or ("", None),
         }[role]
@@ -134,13 +153,19 @@ class Models:
         runtime = self.settings.runtime
         if runtime.backend != "auto" or runtime.precision == "int8" or not find_spec("vllm"):
             return False
-        import torch
-
+        if not has_cuda_gpu():
+            return False
         from procedural.backends import hub
         from procedural.backends.tokens import Tokens
 
-        # Unlike is_available, this does not start CUDA, which vLLM's forked engine could not use.
-        if not torch.cuda.device_count():
-            return False
         tokens = Tokens(name, hub.locate(name).folder, runtime.context_tokens)
         return not tokens.config.is_encoder_decoder
+
+
+def has_cuda_gpu() -> bool:
+    if not (shutil.which("nvidia-smi") or Path("/dev/nvidiactl").exists()):
+        return False  # Importing torch would take seconds.
+    import torch
+
+    # Unlike is_available, this does not start CUDA, which vLLM's forked engine could not use.
+    return bool(torch.cuda.device_count())

@@ -1,14 +1,16 @@
 """Model output for the stages: from the cache, or else from the model and then into the cache."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 
 from procedural.backends.cache import Cache
-from procedural.backends.models import Models
+from procedural.backends.models import Models, Role
 from procedural.backends.protocols import Vectors
 from procedural.backends.requests import Request, VectorRequest
+from procedural.core import progress
 from procedural.core.hashing import digest
 
 T = TypeVar("T")
@@ -21,7 +23,8 @@ class ModelOutputs:
         self.models = models
         self._cache = Cache(models.settings.cache)
         self._unstored: dict[str, Any] = {}  # Of a user's own model that has no `cache_key`.
-        self.expects_llm = False  # If so, a bad one is refused before any model does slow work.
+        self.expected_tokens = 0  # Of the language model, if nothing is in the cache.
+        self.tokens = Counter[Role]()  # Read and written for this graph, cached or not.
 
     def fetch(self, requests: Sequence[Request[T]]) -> list[T]:
         """The answer to each of some requests of one kind. Equal ones are asked once."""
@@ -39,7 +42,9 @@ class ModelOutputs:
                 if model is not None:
                     self._cache.put(kind.kind, keys[asked], answer)
                 found[names[asked]] = kind.parse(answer)  # Exactly what a rerun will read.
-        return [found[names[asked]] for asked in requests]
+        answers = [found[names[asked]] for asked in requests]
+        self.tokens[kind.role] += sum(getattr(answer, "tokens", 0) for answer in answers)
+        return answers
 
     def vectors(self, groups: Sequence[Sequence[str]]) -> list[Vectors]:
         """Unit vectors. A group, such as a source's lines, is one entry in the cache."""
@@ -51,7 +56,13 @@ class ModelOutputs:
         return self.vectors([texts])[0]
 
     def _answer(self, missing: Sequence[Request[T]]) -> Iterator[tuple[Request[T], bytes]]:
-        if self.expects_llm:
+        if self.expected_tokens:  # Before any slow or paid work.
             self.models.check()
-            self.expects_llm = False
+            progress.say(describe_cost(self.expected_tokens, self.models.name("llm")))
+            self.expected_tokens = 0
         return type(missing[0]).answer(missing, self.models)
+
+
+def describe_cost(tokens: int, llm: str) -> str:
+    rounded = round(tokens, 2 - len(str(tokens)))
+    return f"{llm} will read and write about {rounded:,} tokens, less any that are in the cache."

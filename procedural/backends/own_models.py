@@ -10,6 +10,7 @@ from procedural.backends.protocols import (
     Encoder,
     LanguageModel,
     Reply,
+    Schema,
     Vectors,
     as_messages,
     estimated_tokens,
@@ -41,11 +42,15 @@ class OwnLanguageModel:
         return estimated_tokens(chat) + reply_tokens <= self._context_tokens
 
     def generate(
-        self, chats: Sequence[Chat], reply_tokens: int, advance: Advance
+        self,
+        chats: Sequence[Chat],
+        reply_tokens: int,
+        advance: Advance,
+        schema: Schema | None = None,
     ) -> Iterator[tuple[int, Reply]]:
         asked = list(map(as_messages, chats))
         if isinstance(self._model, LanguageModel):
-            texts = iter(self._model.generate(asked, max_tokens=reply_tokens, schema=None))
+            texts = iter(self._model.generate(asked, max_tokens=reply_tokens, schema=schema))
         else:
             texts = map(self._model, asked)
         for index in range(len(chats)):

@@ -66,9 +66,16 @@ class ChatBackend(Protocol):
         """Whether the context holds the chat and a reply of this length."""
 
     def generate(
-        self, chats: Sequence[Chat], reply_tokens: int, advance: Advance
+        self,
+        chats: Sequence[Chat],
+        reply_tokens: int,
+        advance: Advance,
+        schema: Schema | None = None,
     ) -> Iterator[tuple[int, Reply]]:
-        """Greedy replies as they finish, with their chat's index. Advances by 1 a chat in all."""
+        """Greedy replies as they finish, with their chat's index. Advances by 1 a chat in all.
+
+        A back end that can hold its replies to a schema does so.
+        """
 
     def load(self) -> None:
         """Do the slow start now, so that it does not distort a bar's estimate."""

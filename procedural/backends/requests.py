@@ -16,7 +16,7 @@ from pydantic_core import to_json
 
 from procedural.backends.models import Models, Role
 from procedural.backends.neighbours import unit
-from procedural.backends.protocols import Chat, Likelihood, Reply, Vectors
+from procedural.backends.protocols import Likelihood, Vectors
 from procedural.core import progress
 from procedural.core.records import Record
 
@@ -25,7 +25,7 @@ T = TypeVar("T")
 KINDS: dict[str, type["Request[Any]"]] = {}
 
 _ENCODE_BATCH = 512
-_REPLY, _LIKELIHOOD = TypeAdapter(Reply), TypeAdapter(Likelihood)
+_LIKELIHOOD, _SCORES = TypeAdapter(Likelihood), TypeAdapter(list[float])
 
 
 class Request(Record, Generic[T]):
@@ -82,28 +82,6 @@ class VectorRequest(Request[Vectors]):
         return unit(np.load(io.BytesIO(stored), allow_pickle=False).astype(np.float32))
 
 
-class ChatRequest(Request[Reply]):
-    kind, role = "replies", "llm"
-
-    chat: Chat
-    reply_tokens: int
-
-    @classmethod
-    def answer(cls, requests: Sequence[Self], models: Models) -> Iterator[tuple[Self, bytes]]:
-        model, reply_tokens = models.llm, requests[0].reply_tokens
-        fitting = [asked for asked in requests if model.fits(asked.chat, reply_tokens)]
-        for asked in set(requests) - set(fitting):
-            yield asked, to_json(Reply("", "too_long"))
-        model.load()
-        with progress.bar("Rewording the key steps", len(fitting)) as advance:
-            for at, reply in model.generate([a.chat for a in fitting], reply_tokens, advance):
-                yield fitting[at], to_json(reply)
-
-    @staticmethod
-    def parse(stored: bytes) -> Reply:
-        return _REPLY.validate_json(stored)
-
-
 class LikelihoodRequest(Request[Likelihood]):
     kind, role = "likelihoods", "ranker"
 
@@ -124,3 +102,24 @@ class LikelihoodRequest(Request[Likelihood]):
     @staticmethod
     def parse(stored: bytes) -> Likelihood:
         return _LIKELIHOOD.validate_json(stored)
+
+
+class RerankRequest(Request[list[float]]):
+    """For each pair of a step and a line, the log odds that the line is about the step."""
+
+    kind, role = "rerankings", "reranker"
+
+    pairs: tuple[tuple[str, str], ...]
+
+    @classmethod
+    def answer(cls, requests: Sequence[Self], models: Models) -> Iterator[tuple[Self, bytes]]:
+        models.reranker.load()
+        with progress.bar("Finding quotes", len(requests)) as advance:
+            for asked in requests:
+                scores = models.reranker.score(asked.pairs)
+                advance(1)
+                yield asked, to_json(scores)
+
+    @staticmethod
+    def parse(stored: bytes) -> list[float]:
+        return _SCORES.validate_json(stored)

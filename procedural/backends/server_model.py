@@ -9,7 +9,14 @@ from typing import Any, TypeVar
 
 import openai
 
-from procedural.backends.protocols import Chat, Likelihood, Reply, as_messages, estimated_tokens
+from procedural.backends.protocols import (
+    Chat,
+    Likelihood,
+    Reply,
+    Schema,
+    as_messages,
+    estimated_tokens,
+)
 from procedural.core import progress
 from procedural.core.errors import InputError, ModelError, first_line
 from procedural.core.settings import Runtime, without_credentials
@@ -30,6 +37,7 @@ class ServerModel:
         self._name = name
         self._server = f"The server at {without_credentials(url)}"
         self._runtime = runtime
+        self._takes_schemas = True
         # The client retries time-outs, 429 and 5xx with back-off, and honours Retry-After.
         self._client = openai.OpenAI(
             base_url=url,
@@ -45,9 +53,15 @@ class ServerModel:
         return estimated_tokens(chat) + reply_tokens <= self._context
 
     def generate(
-        self, chats: Sequence[Chat], reply_tokens: int, advance: progress.Advance
+        self,
+        chats: Sequence[Chat],
+        reply_tokens: int,
+        advance: progress.Advance,
+        schema: Schema | None = None,
     ) -> Iterator[tuple[int, Reply]]:
-        for answered in self._concurrently(lambda chat: self._chat(chat, reply_tokens), chats):
+        for answered in self._concurrently(
+            lambda chat: self._chat(chat, reply_tokens, schema), chats
+        ):
             advance(1)
             yield answered
 
@@ -83,16 +97,22 @@ class ServerModel:
             ) from error
         return None
 
-    def _chat(self, chat: Chat, reply_tokens: int) -> Reply:
-        messages: Any = as_messages(chat)
+    def _chat(self, chat: Chat, reply_tokens: int, schema: Schema | None) -> Reply:
+        asked: dict[str, Any] = {"messages": as_messages(chat), "max_tokens": reply_tokens}
+        if shaped := bool(schema and self._takes_schemas):
+            shape = {"name": "reply", "schema": schema, "strict": True}
+            asked["response_format"] = {"type": "json_schema", "json_schema": shape}
         with self._explained():
             try:
                 response = self._client.chat.completions.create(
-                    model=self._name, messages=messages, max_tokens=reply_tokens, temperature=0
+                    model=self._name, temperature=0, **asked
                 )
             except openai.APIStatusError as error:
                 if error.status_code in (400, 413, 422) and _TOO_LONG.search(error.message):
                     return Reply("", "too_long")
+                if shaped and error.status_code in (400, 422):  # The prompt shows the shape too.
+                    self._takes_schemas = False
+                    return self._chat(chat, reply_tokens, None)
                 raise
             choice, usage = response.choices[0], response.usage
             return Reply(

@@ -10,16 +10,18 @@ from transformers import (
     AutoModelForCausalLM,
     AutoModelForSeq2SeqLM,
     GenerationConfig,
+    LogitsProcessorList,
 )
 
 from procedural.backends import cpu_decoding, devices, hub, int8
-from procedural.backends.protocols import Chat, Likelihood, Reply
+from procedural.backends.grammar import Grammar, vocabulary_of
+from procedural.backends.protocols import Chat, Likelihood, Reply, Schema
 from procedural.backends.tokens import Tokens
 from procedural.core import progress
 from procedural.core.errors import InputError, first_line
 from procedural.core.settings import Precision, Runtime
 
-_MAX_BATCH = 12
+_MAX_BATCH = 16
 _SMALL_MODEL_BYTES = 1 << 31
 
 
@@ -39,7 +41,11 @@ class TransformersModel:
         return self._tokens.fits(chat, reply_tokens)
 
     def generate(
-        self, chats: Sequence[Chat], reply_tokens: int, advance: progress.Advance
+        self,
+        chats: Sequence[Chat],
+        reply_tokens: int,
+        advance: progress.Advance,
+        schema: Schema | None = None,
     ) -> Iterator[tuple[int, Reply]]:
         prompts = [self._tokens.of_chat(chat) for chat in chats]
         lengths = [len(prompt) + reply_tokens for prompt in prompts]
@@ -47,8 +53,12 @@ class TransformersModel:
         share = len(prompts) / max(sum(lengths), 1)  # Time goes by tokens, and not by chats.
         for batch in batches(lengths, self._runtime.batch_tokens):
             rows = [prompts[index] for index in batch]
+            # The vocabularies of encoder-decoder models such as T5 have no braces.
+            grammar = None
+            if schema and not self._is_seq2seq:
+                grammar = Grammar(self._vocabulary, schema, len(rows))
             for row, written in decode(
-                self._model, rows, reply_tokens, lambda n: advance(n * share)
+                self._model, rows, reply_tokens, lambda n: advance(n * share), grammar
             ):
                 advance((reply_tokens - len(written)) * share)
                 yield batch[row], self._reply(rows[row], written)
@@ -87,6 +97,10 @@ class TransformersModel:
             int8.quantize(model)
             return model
         return model.to(device)
+
+    @cached_property
+    def _vocabulary(self) -> Any:
+        return vocabulary_of(self._model, self._tokens.tokenizer)
 
     def _reply(self, prompt: list[int], written: list[int]) -> Reply:
         ends = self._model.generation_config.eos_token_id
@@ -141,7 +155,11 @@ def _greedy(shipped: GenerationConfig, tokenizer: Any) -> GenerationConfig:
 
 
 def _decode_padded(
-    model: Any, prompts: list[list[int]], reply_tokens: int, advance: progress.Advance
+    model: Any,
+    prompts: list[list[int]],
+    reply_tokens: int,
+    advance: progress.Advance,
+    grammar: Grammar | None,
 ) -> Iterator[tuple[int, list[int]]]:
     """The same as `cpu_decoding.decode`, for any model on any device."""
     is_seq2seq = model.config.is_encoder_decoder
@@ -149,7 +167,12 @@ def _decode_padded(
     rows = [torch.tensor(prompt, device=model.device) for prompt in prompts]
     ids = pad_sequence(rows, True, model.generation_config.pad_token_id, side)
     mask = pad_sequence([torch.ones_like(row) for row in rows], True, 0, side)
-    outputs = model.generate(input_ids=ids, attention_mask=mask, max_new_tokens=reply_tokens)
+    outputs = model.generate(
+        input_ids=ids,
+        attention_mask=mask,
+        max_new_tokens=reply_tokens,
+        logits_processor=LogitsProcessorList([grammar] if grammar else []),
+    )
     written = outputs[:, 1 if is_seq2seq else ids.shape[1] :]
     advance(sum(map(len, prompts)) + written.numel())
     yield from enumerate(written.tolist())

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from procedural.backends import hub
-from procedural.backends.protocols import Chat, Likelihood, Reply
+from procedural.backends.protocols import Chat, Likelihood, Reply, Schema
 from procedural.backends.tokens import Tokens
 from procedural.core import progress
 from procedural.core.errors import InputError, ModelError, first_line
@@ -32,11 +32,16 @@ class VllmModel:
         return self._tokens.fits(chat, reply_tokens)
 
     def generate(
-        self, chats: Sequence[Chat], reply_tokens: int, advance: progress.Advance
+        self,
+        chats: Sequence[Chat],
+        reply_tokens: int,
+        advance: progress.Advance,
+        schema: Schema | None = None,
     ) -> Iterator[tuple[int, Reply]]:
         for start in range(0, len(chats), _GENERATE_BATCH):
             prompts = [self._tokens.of_chat(chat) for chat in chats[start:][:_GENERATE_BATCH]]
-            for index, result in enumerate(self._run(prompts, max_tokens=reply_tokens), start):
+            results = self._run(prompts, schema, max_tokens=reply_tokens)
+            for index, result in enumerate(results, start):
                 advance(1)
                 yield index, self._reply(result)
 
@@ -71,12 +76,14 @@ class VllmModel:
                 " Change runtime.vllm, or set runtime.backend to transformers."
             ) from error
 
-    def _run(self, prompts: list[list[int]], **sampling: int) -> Any:
+    def _run(self, prompts: list[list[int]], schema: Schema | None = None, **sampling: int) -> Any:
         from vllm import SamplingParams
+        from vllm.sampling_params import StructuredOutputsParams
         from vllm.v1.engine.exceptions import EngineDeadError
 
         requests = [{"prompt_token_ids": prompt} for prompt in prompts]
-        greedy = SamplingParams(temperature=0, **sampling)
+        shape = StructuredOutputsParams(json=schema) if schema else None
+        greedy = SamplingParams(temperature=0, structured_outputs=shape, **sampling)
         try:
             return self._engine.generate(requests, greedy, use_tqdm=False)
         except EngineDeadError as error:

@@ -49,8 +49,8 @@ _RECEIPTS = TypeAdapter(_Receipt)
 
 
 class _NotCachedError(Exception):
-    def __init__(self, requests: Sequence[Request[Any]], needs_llm: bool) -> None:
-        self.requests, self.needs_llm = requests, needs_llm
+    def __init__(self, requests: Sequence[Request[Any]], tokens: int) -> None:
+        self.requests, self.tokens = requests, tokens
 
 
 class _CachedOutputs(ModelOutputs):
@@ -64,7 +64,7 @@ class _CachedOutputs(ModelOutputs):
             version = str(self.models.cache_key(role))
             if models := _with_encoder(settings.model_dump_json(), version):
                 return type(missing[0]).answer(missing, models)
-        raise _NotCachedError(missing, self.expects_llm)
+        raise _NotCachedError(missing, self.expected_tokens)
 
 
 @lru_cache(maxsize=1)
@@ -79,14 +79,14 @@ def _with_encoder(settings_json: str, _version: str) -> Models | None:
 
 
 def build_tasks(plan: Plan, tasks: Sequence[Task], attempts: Attempts) -> Iterator[Entry | Pending]:
-    outputs = _CachedOutputs(Models(plan.settings))
+    models = Models(plan.settings)
     results: list[Entry | Pending] = []
 
     def advance(task: Task) -> None:
         try:
-            results.append(_build(plan, task, outputs))
+            results.append(_build(plan, task, _CachedOutputs(models)))
         except _NotCachedError as missing:
-            results.append(stage_requests(plan, task.slug, missing.requests, missing.needs_llm))
+            results.append(stage_requests(plan, task.slug, missing.requests, missing.tokens))
 
     for task in tasks:
         cause = attempts.of(task.slug).run(partial(advance, task))

@@ -107,6 +107,8 @@ class ModelWorker:
                 models.encoder.encode(["Stir"])
             case "llm":
                 list(models.llm.generate([("Say hello.",)], 8, lambda _: None))
+            case "reranker":
+                models.reranker.score([("Stir", "now stir it")])
             case "ranker":
                 list(models.ranker.score("Steps:", [" Stir"]))
             case "step_model":

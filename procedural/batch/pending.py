@@ -26,14 +26,12 @@ class Chunk(NamedTuple):
 class Pending:
     slug: str
     role: Role
-    needs_llm: bool  # Now or later.
+    tokens: int  # That the language model will take for the whole task, or 0 if it has no part.
     checksum: str
     chunks: tuple[Chunk, ...]
 
 
-def stage_requests(
-    plan: Plan, slug: str, requests: Sequence[Request[Any]], needs_llm: bool
-) -> Pending:
+def stage_requests(plan: Plan, slug: str, requests: Sequence[Request[Any]], tokens: int) -> Pending:
     kind, role = requests[0].kind, requests[0].role
     # A vector's last bits depend on its batch, so a task's texts stay together, as in `graph`.
     size = len(requests) if role == "encoder" else _CHUNK_REQUESTS
@@ -41,7 +39,7 @@ def stage_requests(
     contents = [to_json([kind, part]) for part in parts]
     chunks = zip(map(len, parts), plan.stage(contents), strict=True)
     checksum = digest([content.decode() for content in contents])
-    return Pending(slug, role, needs_llm, checksum, tuple(Chunk(slug, *each) for each in chunks))
+    return Pending(slug, role, tokens, checksum, tuple(Chunk(slug, *each) for each in chunks))
 
 
 def unstage_requests(plan: Plan, chunks: Sequence[Chunk]) -> Iterator[tuple[str, Request[Any]]]:

@@ -46,6 +46,9 @@ def parser() -> argparse.ArgumentParser:
     for command in (graph, batch):
         add = command.add_argument
         add("--preset", metavar="NAME", help="default, or paper for the 2023 method")
+        add(
+            "--add-steps", action="store_const", const=True, help="discover more than --steps gives"
+        )
         add("--model", metavar="DIR", help=f"{MODEL}, to judge relevance and order")
         add_models(command)
 

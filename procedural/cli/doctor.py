@@ -38,6 +38,8 @@ def _checks(settings: Settings, out: str | None) -> Iterator[tuple[str, Check]]:
     yield "solver", partial(_solver, settings)
     yield "encoder", partial(_model, models, "encoder", settings.encoder, None)
     yield "language model", partial(_model, models, "llm", settings.llm, settings.llm_url)
+    if models.reranks and settings.preset == "default":
+        yield "reranker", partial(_model, models, "reranker", models.name("reranker"), None)
     if settings.ranking_model:
         yield "ranker", partial(_model, models, "ranker", *settings.ranking_model)
     if settings.model:

@@ -14,8 +14,9 @@ MODEL = "a folder from `procedural train`"
 def add_models(command: argparse.ArgumentParser, *, builds: bool = True) -> None:
     add = command.add_argument
     if builds:
+        add("--effort", metavar="NAME", help="normal, or thorough to have every source read")
         add("--granularity", metavar="NAME", help="coarse, normal or fine steps")
-        add("--llm", metavar="MODEL", help="the name or folder of the model that summarises")
+        add("--llm", metavar="MODEL", help="the name or folder of the language model")
         add("--llm-url", metavar="URL", help="an OpenAI-compatible server that has it")
         add("--ranker", metavar="MODEL", help="the model that ranks sequences of steps")
         add("--ranker-url", metavar="URL", help="an OpenAI-compatible server that has it")

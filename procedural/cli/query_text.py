@@ -89,6 +89,8 @@ class AnswerText:
             basis = "from a person" if edge.by_person else f"{edge.confidence:.0%} confidence"
             pair = self._listed([edge.earlier, edge.later], "comes before")
             yield f"{indent}{pair}: {basis}, {edge.agree} for, {edge.disagree} against"
+            if edge.necessity:
+                yield f"{indent}  {edge.necessity.title()}: {edge.reason}"
             yield from _quoted(reason.quotes, f"{indent}  ")
 
     def _listed(self, ids: Iterable[str], word: str) -> str:

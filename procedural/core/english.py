@@ -1,7 +1,7 @@
-"""Words and their stems, and the little grammar that steps need: opposites and warnings."""
+"""All that the stages know of English: stems, clauses, opposites, warnings and amounts."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 import snowballstemmer
@@ -12,7 +12,8 @@ from procedural.core.languages import UNSPACED
 # "Don't forget to stir" and "don't stir too hard" both say to stir.
 NEGATOR = (
     r"\b(?:never|avoid|(?:do|should|must)(?:n['’]?t| not)|(?:careful|sure|try) not to)\b"
-    r"(?! (?:ever )?(?:forget|worry|be afraid|be shy|hesitate|know|think|have|need|mind|see)\b)"
+    r"(?! (?:ever )?(?:forget|worry|be afraid|be shy|hesitate"
+    r"|know|think|have|need|mind|see|like|care|really|even|get me)\b)"
 )
 _WARNING = re.compile(rf"\W*(?:(?:be|make|you|but|please) )?{NEGATOR}", re.IGNORECASE)
 _NEGATION = re.compile(
@@ -30,7 +31,69 @@ _POLES = (
     ({"start"}, {"stop"}),
     ({"left"}, {"right"}),
 )
+# What an encoder compares a line with, to tell the one from the other.
+INSTRUCTIONS = (
+    "now take it and put it in",
+    "then you want to add some more and turn it over",
+    "next cut it and pull it off",
+    "make sure you press it down and let it sit",
+    "go around and place it on top",
+)
+SMALL_TALK = (
+    "hey guys welcome back to my channel",
+    "thanks for watching, like and subscribe",
+    "today I'm going to show you how to do this",
+    "my name is John and I am here with my friend",
+    "that looks really good, it's amazing",
+    "I think that is a great product and I love it",
+)
 _UNDOING = ("un", "dis")
+_OPENS_CLAUSE = re.compile(
+    r"(?:(?:and|so|but) (?:then|now|next|once|after|finally|if|when|i|we|you|this|that|it)|now|okay"
+    r"|ok|alright|all right|next|then|once|after that|first|finally|but"
+    r"|so(?! (?:that|much|many|far|on|good)\b))\b",
+    re.IGNORECASE,
+)
+_MAY_OPEN_CLAUSE = re.compile(
+    r"(?:i|we|(?:you|it|that|there|they|here|let)['’]\w+|(?:this|these|here|there) (?:is|are|will)"
+    r"|you (?:can|want|wanna|just|need|will|should|do|don't|take|have|could|may|might|also|always)"
+    r"|make sure|be (?:sure|careful)|don't|never|if|when|and|what (?:i|we|you))\b",
+    re.IGNORECASE,
+)
+_NEVER_LAST = re.compile(
+    r"an?|the|and|or|but|so|then|now|that|which|what|where|when|while|if|because|as|until|once|to|of"
+    r"|after|before|like|for|with|at|from|by|is|are|was|i|we|you|i'm|we're|you're|it's|that's|going"
+    r"|gonna|want|my|your|our|just|very|all|how|why|sure|okay|ok|alright|next|first|can|will|don't",
+    re.IGNORECASE,
+)
+_NUMBER = (
+    r"(?:\d{1,6}(?:[.,/]\d{1,3})?|[½¼¾⅓⅔]|\b(?:one|two|three|four|five|six|seven|eight|nine|ten"
+    r"|twelve|fifteen|twenty|thirty|forty|fifty|sixty|hundred|half|quarter|couple|few))"
+    r"(?:[ -](?:and a half|of an?|of|an?|more|full|whole|heaped|heaping|level))?[ -]?"
+)
+_MEASURE = (
+    r"cup|tablespoon|teaspoon|spoonful|spoon|tbsp|tsp|ounce|oz|pound|lb|gram|kilo|kg|g|ml|cl"
+    r"|millilit(?:er|re)|lit(?:er|re)|gallon|quart|pint|shot|part|drop|pinch|inch|foot|feet|mm|cm"
+    r"|(?:centi|milli)?met(?:er|re)|degree|percent|psi|nm|turn|time"
+)
+_REMARKS = {
+    "amount": rf"{_NUMBER}(?:(?:{_MEASURE})(?:e?s)?\b|°|%)"
+    r"|\b(?:a|an) (?:cup|tablespoon|teaspoon|ounce|pinch|shot|gallon|inch)\b",
+    "time": rf"{_NUMBER}(?:sec(?:ond)?|min(?:ute)?|hour|hr|day|week|month)s?\b"
+    r"|\bovernight\b|\b(?:for|about) an? (?:minute|hour|day|week|month)\b",
+    # Who says "I don't" tells of themselves.
+    "warning": rf"(?<!\bI )(?<!\bwe )(?<!\bthey )(?<!\bif you )"
+    r"(?<!\b(?:ve|is|ll) )(?<!\b(?:was|had|ave) )"
+    rf"(?:{NEGATOR}|\bbe (?:very |really )?careful\b|(?:^|(?<=[,;] )|(?<=\byou ))always\b)"
+    r"(?: +[\w'’-]+){1,3}",
+    "optional": r"\boptional(?:ly)?\b|\bif (?:you (?:like|want|wish|prefer)|desired)\b(?! to)",
+    "repeat": r"\brepeat(?:ed|ing)?\b|\b(?:do|doing) (?:it|this|that) again\b",
+}
+_REMARK_FINDERS = {kind: re.compile(pattern, re.IGNORECASE) for kind, pattern in _REMARKS.items()}
+_NOT_OF_THE_TASK = re.compile(
+    r"[$£€]|\b(?:dollars?|bucks|cents|costs?|price|subscribe|for watching|comments?|channel)\b",
+    re.IGNORECASE,
+)
 
 
 def words(text: str) -> list[str]:
@@ -53,6 +116,37 @@ def things(step: str) -> list[str]:
 
 def keywords(step: str) -> list[str]:
     return [verb(step), *things(step)]
+
+
+def is_vague(step: str, task: str) -> bool:
+    """Whether a step says no more than the task's title does, as "Prepare the tree" for a tree."""
+    title = set(keywords(task))
+    return title.issuperset(things(step)) and verb(step) in {*title, _stem("prepare")}
+
+
+def base_forms(texts: Iterable[str]) -> dict[str, str]:
+    """For each word in -ed, the texts' shortest word of that stem, if it is another."""
+    said = sorted({word for text in texts for word in words(text)}, key=lambda w: (-len(w), w))
+    plain = {
+        _stem(word): word
+        for word in said
+        if not word.endswith(("ed", "ing", "s", "ly", "er", "ion"))
+    }
+    return {w: plain[_stem(w)] for w in said if w.endswith("ed") and _stem(w) in plain}
+
+
+def clause_start(last_word: str, text: str, at: int) -> float:
+    """A score for a new clause at this place of unpunctuated speech. Above 0 it is likely."""
+    if _NEVER_LAST.fullmatch(last_word):
+        return -6
+    return 3 if _OPENS_CLAUSE.match(text, at) else 1.5 if _MAY_OPEN_CLAUSE.match(text, at) else -3
+
+
+def remarks_in(line: str) -> dict[str, str]:
+    """For each kind of remark in a line, such as "amount", the words that make it one."""
+    if _NOT_OF_THE_TASK.search(line):
+        return {}
+    return {kind: m[0] for kind, finder in _REMARK_FINDERS.items() if (m := finder.search(line))}
 
 
 def is_warning(line: str) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import networkx as nx
 import numpy as np
 from numpy.typing import NDArray
 
@@ -76,3 +77,11 @@ def usual_order(runs: Sequence[Run], steps: int) -> list[int]:
             order.insert(best if improves else at, step)
             moved |= improves
     return order
+
+
+def reading_order(runs: Sequence[Run], preconditions: Preconditions) -> list[int]:
+    """The usual order, as far as every step can follow its preconditions."""
+    usual = usual_order(runs, len(preconditions.requires))
+    graph = nx.DiGraph(list(preconditions.confidence))
+    graph.add_nodes_from(usual)
+    return list(nx.lexicographical_topological_sort(graph, key=usual.index))

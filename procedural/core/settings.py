@@ -23,6 +23,8 @@ from procedural.core.languages import is_english, language_code, language_name
 # A twelfth of the size of the paper's GPT-2 XL. Its Table 3 finds that size matters little.
 PAPER_PRESET_RANKER = "openai-community/gpt2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+ENGLISH_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+THOROUGH_CONTEXT_TOKENS = 16_384
 
 
 def _http_url(url: str) -> str:
@@ -92,7 +94,9 @@ class Screen(Group):
 
 
 class Summarize(Group):
-    sample: Count = 8
+    sample: Count = 12
+    excerpt_words: Count = 300
+    outlines: Count = 48
     reword: bool = True
     reply_tokens: Count = 320
 
@@ -118,7 +122,9 @@ class Linkage(Group):
 
 
 class Align(Group):
+    min_share: Share = 0.1
     min_similarity: Share = 0.6
+    min_chance: Share = 0.27
     min_support: Share = 0.28
     min_backing: Share = 0.4
     order_weight: Share = 0.5
@@ -219,16 +225,33 @@ class Service(Group):
     refresh_s: float = Field(default=1, gt=0)
 
 
+# Released settings of stages that are gone. They are still accepted, with a notice.
+RETIRED = {
+    "screen": ["min_gap"],
+    "linkage": ["summary_cut", "min_heard", "max_steps"],
+    "align": [
+        "min_support",
+        "min_backing",
+        "order_weight",
+        "min_learning_sources",
+        "listed_weight",
+    ],
+}
+
+
 class Settings(Group):
     """Every setting. Groups may be given as dicts: `Settings(cliques={"min_size": 3})`."""
 
     preset: Preset = "default"
+    effort: Literal["normal", "thorough"] | None = None
+    add_steps: bool = False
     granularity: Granularity = "normal"
     llm: Name = "ibm-granite/granite-3.3-2b-instruct"
     llm_url: Url | None = None
     ranker: Name | None = None
     ranker_url: Url | None = None
     encoder: Annotated[Name, AfterValidator(_encoder)] = "sentence-transformers/all-MiniLM-L6-v2"
+    reranker: Name | None = ENGLISH_RERANKER
     language: Annotated[str, AfterValidator(language_code)] | None = None
     transcriber: Name = "openai/whisper-small"
     model: Name | None = None
@@ -282,15 +305,48 @@ class Settings(Group):
         defaults = _PAPER_TRAINING if self.preset == "paper" else {}
         return Training.model_validate(defaults | self.training.model_dump(exclude_unset=True))
 
+    def with_effort(self, *, is_fast: bool) -> Self:
+        """With an effort, and the context that it needs, where the user has chosen none.
+
+        `is_fast` says that the language model has a GPU, or is the user's own.
+        """
+        if self.preset == "paper":
+            return self
+        effort = self.effort or ("thorough" if is_fast or self.llm_url else "normal")
+        runtime = self.runtime
+        if effort == "thorough" and "context_tokens" not in runtime.model_fields_set:
+            runtime = runtime.model_copy(update={"context_tokens": THOROUGH_CONTEXT_TOKENS})
+        return self.model_copy(update={"effort": effort, "runtime": runtime})
+
+    def retired(self) -> list[str]:
+        """The settings that no longer act, and that were given another value than their default."""
+        changed = self.model_dump(exclude_defaults=True)
+        return [
+            f"{g}.{name}"
+            for g, own in RETIRED.items()
+            for name in own
+            if name in changed.get(g, ())
+        ]
+
     def method(self) -> dict[str, Any]:
         """The settings that shape this preset's graph, without those of the machine."""
         own = {
             "paper": {"cliques", "greedy", "trees"},
-            "default": {"granularity", "screen", "linkage", "align", "sampler"},
+            "default": {
+                "effort",
+                "add_steps",
+                "granularity",
+                "screen",
+                "linkage",
+                "align",
+                "sampler",
+            },
         }
         shared = {"preset", "summarize", "evidence", "rank", *(["prior"] if self.model else [])}
         shared |= {"language"} if self.language else set()
-        return self.model_dump(include=shared | own[self.preset])
+        return self.model_dump(
+            include=shared | own[self.preset], exclude={g: set(n) for g, n in RETIRED.items()}
+        )
 
 
 def parse_settings(values: object, origin: str) -> Settings:

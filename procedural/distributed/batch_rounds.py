@@ -12,6 +12,7 @@ from dataclasses import replace
 from typing import TypeVar, get_args
 
 from procedural.backends.models import Models, Role
+from procedural.backends.outputs import describe_cost
 from procedural.batch.builder import build_tasks, failed
 from procedural.batch.manifest import Entry
 from procedural.batch.model_worker import Failure, ModelWorker
@@ -20,6 +21,7 @@ from procedural.batch.plan import Plan
 from procedural.batch.reader import File, Piece, read_files
 from procedural.batch.tasks import Task, gather_tasks
 from procedural.batch.titles import group_titles
+from procedural.core import progress
 from procedural.core.settings import Settings
 from procedural.distributed.capacity import Resources, cpus_of_each, has_gpus
 from procedural.distributed.map_batches import run_stage
@@ -31,7 +33,8 @@ _MOST_FILES, _MOST_TASKS = 64, 16
 _CPU_REQUESTS, _GPU_REQUESTS = 16, 256
 _DOING = {
     "encoder": "Embedding",
-    "llm": "Summarising",
+    "llm": "Asking the language model",
+    "reranker": "Searching",
     "step_model": "Judging",
     "ranker": "Ranking",
 }
@@ -60,7 +63,8 @@ def read_tasks(
 
 
 def build_all(plan: Plan, tasks: Sequence[Task], workers: int | None) -> list[Entry]:
-    plan = replace(plan, embeds_lists=not has_gpus(plan.settings.cluster))
+    gpus = has_gpus(plan.settings.cluster)
+    plan = replace(plan, settings=plan.settings.with_effort(is_fast=gpus), embeds_lists=not gpus)
     by_slug = {task.slug: task for task in tasks}
     entries: dict[str, Entry] = {}
     waiting: dict[str, Pending] = {}
@@ -75,8 +79,9 @@ def build_all(plan: Plan, tasks: Sequence[Task], workers: int | None) -> list[En
                 entries[result.slug] = failed(by_slug[result.slug], _NOT_KEPT)
             else:
                 waiting[result.slug] = result
-        if not checked and any(wanted.needs_llm for wanted in waiting.values()):
+        if not checked and (tokens := sum(wanted.tokens for wanted in waiting.values())):
             _check_models(plan.settings)
+            progress.say(describe_cost(tokens, plan.settings.llm))
             checked = True
         pending = _take_earliest(waiting)
         for slug, cause in _supply(plan, pending, workers):

@@ -9,7 +9,7 @@ import networkx as nx
 from procedural.core.errors import InputError
 from procedural.core.records import MAX_KEY_STEPS
 from procedural.graph.evidence import Evidence
-from procedural.graph.model import Change, Edge, Mention, Step, TaskGraph
+from procedural.graph.model import Change, Edge, Mention, Method, Step, TaskGraph
 from procedural.graph.precedence import Precedence, as_network
 
 Terms = Sequence[Sequence[str]]
@@ -78,8 +78,27 @@ class Draft:
         known = {(edge.earlier, edge.later): edge for edge in self.graph.edges}
         pairs = [(other, step.id) for step in steps for other in step.predecessors]
         edges = tuple(self._edge(pair, known.get(pair), old, evidence) for pair in pairs)
-        parts = {"steps": steps, "edges": edges, "sources": tuple(self.sources)}
+        parts: dict[str, Any] = {"steps": steps, "edges": edges, "sources": tuple(self.sources)}
+        parts["methods"] = tuple(self._method(method, network) for method in self.graph.methods)
         return TaskGraph.model_validate(dict(self.graph) | parts)
+
+    def _method(self, method: Method, network: "nx.DiGraph[str]") -> Method:
+        """A step that a person added or made required is of every method without a rival."""
+        places, old = (
+            {id: at for at, id in enumerate(method.steps)},
+            {s.id: s for s in self.graph.steps},
+        )
+        own = {id for id in self.steps if places.keys() & self.origins.get(id, [id])}
+        for id, step in self.steps.items():
+            is_new = id not in old and id not in self.origins
+            if (is_new or "required" in step.by_person) and not own.intersection(step.alternatives):
+                own.add(id)
+
+        def place(id: str) -> int:
+            return min(places.get(origin, -1) for origin in self.origins.get(id, [id]))
+
+        order = nx.lexicographical_topological_sort(network, key=place)
+        return method.model_copy(update={"steps": tuple(id for id in order if id in own)})
 
     def _drop_implied(self, old: "nx.DiGraph[str]") -> None:
         """Of the edges that this edit made in passing, those that others imply."""
@@ -106,7 +125,7 @@ class Draft:
         a, b = pair
         fields = dict(known) if known else self._inherited(a, b, old)
         if pair in self.vouched:
-            fields |= {"confidence": 1.0, "by_person": True}
+            fields |= {"confidence": 1.0, "by_person": True, "necessity": None, "reason": None}
         if not known or self.recounted & {a, b}:
             fields["agree"] = len(evidence.witnesses(a, b))
             fields["disagree"] = len(evidence.witnesses(b, a))

@@ -58,6 +58,7 @@ def merge(draft: Draft, ids: Sequence[str]) -> None:
         optional=all(part.optional for part in parts),
         repeats=any(part.repeats for part in parts),
         alternatives=tuple(other for other in parts[0].alternatives if other in shared),
+        options=tuple(dict.fromkeys(option for part in parts for option in part.options)),
         details=tuple({d.quote: d for part in parts for d in part.details}.values()),
     )
     draft.mark(kept, "merged")

@@ -17,9 +17,10 @@ from procedural.pipeline.building import build
 from procedural.pipeline.checks import given_labels
 from procedural.pipeline.paper import align_rank_and_infer
 from procedural.stages.infer.decision_trees import infer_with_trees
-from procedural.stages.passages import embed, given_steps
+from procedural.stages.lines import quote
+from procedural.stages.passages import embed, embed_steps, given_steps
 from procedural.stages.screen.selection import select
-from procedural.stages.windows import embed_sources, quote
+from procedural.stages.windows import embed_sources
 
 METHODS = ("sentences", "verb-phrases", "summaries", "paper", "true-sequences", "default")
 
@@ -57,7 +58,7 @@ class Trial:
             return self._from_true_sequences()
         changes: dict[str, object] = {"preset": "default" if method == "default" else "paper"}
         if method != "default":
-            changes["model"] = None
+            changes |= {"model": None, "add_steps": False}
         if method != "paper":
             changes["rank"] = Rank(keep=1)
         settings = self.settings.model_copy(update=changes)
@@ -81,9 +82,9 @@ class Trial:
             silent = [id for id, passages in said.items() if not passages]
             selection = selection.without(silent, "it has no verb phrase")
             sequences = {source.id: sequences[source.id] for source in selection.used}
-        steps = given_steps(given_labels(self.steps), outputs)
+        steps = embed_steps(given_steps(given_labels(self.steps)), outputs)
         result = align_rank_and_infer(selection, sequences, steps, settings, outputs)
-        return assemble(result, settings)
+        return assemble(result, outputs)
 
     def _from_true_sequences(self) -> Outline:
         videos = self.reference

@@ -25,6 +25,7 @@ class Outline:
     terms: list[Terms]
     # For each source, each mention's step and the second at its middle.
     mentions: Mapping[str, list[tuple[int | None, float | None]]] = field(default_factory=dict)
+    methods: Mapping[str, str | None] = field(default_factory=dict)  # Of each source that is used.
 
     @classmethod
     def of_edges(cls, task: str | None, labels: list[str], edges: Iterable[Pair]) -> "Outline":
@@ -93,6 +94,8 @@ class _Mention(Record):
 
 class _Source(Record):
     id: str
+    used: bool = True
+    method: str | None = None
     mentions: list[_Mention] = Field(default_factory=list)
 
 
@@ -138,6 +141,7 @@ class _Graph(Record):
             ]
             for source in self.sources
         }
-        outline = Outline(self.task, labels, terms, mentions)
+        methods = {source.id: source.method for source in self.sources if source.used}
+        outline = Outline(self.task, labels, terms, mentions, methods)
         outline.order()
         return outline

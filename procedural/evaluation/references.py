@@ -1,8 +1,9 @@
-"""What a graph is scored against: a true graph, times in videos, or a grouping of lines."""
+"""What a graph is scored against: a true graph, times in sources, or a grouping of lines."""
 
 from collections.abc import Callable
 from typing import Self, TypeVar
 
+import networkx as nx
 from pydantic import Field, ValidationError, model_validator
 from pydantic_core import from_json
 
@@ -35,6 +36,24 @@ class Videos(Record):
         return tuple(dict.fromkeys(step for step, _, _ in in_time))
 
 
+class Told(Videos):
+    """For each source, where it tells each step, and its method, or None if it is off the task."""
+
+    spans: dict[str, list[tuple[int, float, float]]] = Field(validation_alias="told")
+    methods: list[str] = Field(min_length=1)
+    beside: list[int] = Field(default_factory=list)  # Methods that are neighbouring jobs.
+    method_of: dict[str, int | None]
+    must: list[tuple[int, int]] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if odd := self.method_of.keys() ^ self.spans.keys():
+            raise ValueError(f'the source {min(odd)!r} is in only one of "told" and "method_of"')
+        if not nx.is_directed_acyclic_graph(nx.DiGraph(self.must)):
+            raise ValueError('the pairs in "must" form a cycle')
+        return self
+
+
 class Grouping(Record):
     """For each step list, the name of the step that each line means."""
 
@@ -48,6 +67,8 @@ Reference = Outline | Videos | Grouping
 def load_reference(location: str) -> Reference:
     def parse(content: object) -> Reference:
         keys = content if isinstance(content, dict) else {}
+        if "told" in keys:
+            return Told.model_validate(content)
         if "spans" in keys:
             return Videos.model_validate(content)
         return Grouping.model_validate(content) if "clusters" in keys else Outline.parse(content)

@@ -14,9 +14,11 @@ from procedural.core.errors import InputError
 from procedural.core.settings import Settings
 from procedural.core.text import normal_form
 from procedural.evaluation.outline import Outline
+from procedural.evaluation.quotes import quote_figures
 from procedural.evaluation.references import (
     Grouping,
     Reference,
+    Told,
     Videos,
     load_outline,
     load_reference,
@@ -52,6 +54,8 @@ def evaluate(
 
 def score(found: Outline, reference: Reference, outputs: ModelOutputs) -> Figures:
     """The encoder is used only where a true graph words its steps otherwise."""
+    if isinstance(reference, Told):
+        return quote_figures(found, reference)
     if isinstance(reference, Videos):
         return video_figures(found, reference)
     if isinstance(reference, Grouping):

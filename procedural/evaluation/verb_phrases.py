@@ -4,7 +4,7 @@ import re
 
 from textblob.en import parse
 
-from procedural.stages.passages import Span
+from procedural.backends.chats import Span
 
 _TOKEN = re.compile(r"\w+(?:'\w+)?|[.,;!?]")
 _TOKENS_AT_ONCE = 400

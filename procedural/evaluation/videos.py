@@ -22,7 +22,7 @@ def video_figures(found: Outline, videos: Videos) -> Figures:
     if unknown := found.mentions.keys() - videos.spans.keys():
         raise InputError(f"The reference has no spans for the source {min(unknown)!r}.")
     shares = _order_shares(videos)
-    hits, placed = _hits(found, videos)
+    hits, placed = count_hits(found, videos, _SLACK_S)
     if sorted(found.labels) == sorted(videos.labels):
         match = sure = {step: videos.labels.index(label) for step, label in enumerate(found.labels)}
         kept = [(a, b) for a, b in np.argwhere(shares >= _KEPT).tolist()]
@@ -59,7 +59,9 @@ def _order_shares(videos: Videos) -> NDArray[np.float64]:
     return np.where(both >= _FEWEST_VIDEOS, before / both.clip(1), 0)
 
 
-def _hits(found: Outline, videos: Videos) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def count_hits(
+    found: Outline, videos: Videos, slack_s: float
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """How often each step's first mention falls on each true step, and how often it has one."""
     hits = np.zeros((len(found.labels), len(videos.labels)), dtype=np.int64)
     placed = np.zeros(len(found.labels), dtype=np.int64)
@@ -67,7 +69,7 @@ def _hits(found: Outline, videos: Videos) -> tuple[NDArray[np.int64], NDArray[np
         firsts = {s: at for s, at in reversed(mentions) if s is not None and at is not None}
         for step, second in firsts.items():
             spans = videos.spans[source]
-            shown = [s for s, start, end in spans if start - _SLACK_S <= second <= end + _SLACK_S]
+            shown = [s for s, start, end in spans if start - slack_s <= second <= end + slack_s]
             hits[step, shown] += 1
             placed[step] += 1
     return hits, placed

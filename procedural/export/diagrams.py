@@ -2,7 +2,7 @@
 
 import re
 
-from procedural.export.text import one_line
+from procedural.export.text import one_line, title
 from procedural.export.wiring import Link, wire
 from procedural.graph.model import TaskGraph
 
@@ -23,6 +23,8 @@ def mermaid(graph: TaskGraph) -> str:
         lines.append(f"n{link.tail} {arrow} n{link.head}")
     if optional := [f"n{at}" for at, step in enumerate(graph.steps) if step.optional]:
         lines += ["classDef optional stroke-dasharray: 6 4", f"class {','.join(optional)} optional"]
+    if graph.draft:
+        lines.append(f'draft>"This is a draft. {_for_mermaid(" ".join(graph.draft))}"]')
     return "flowchart TD\n" + "".join(f"  {line}\n" for line in lines)
 
 
@@ -32,7 +34,9 @@ def dot(graph: TaskGraph) -> str:
         _for_dot(f"{node.step.id}/{node.gate}{at}" if node.gate else node.step.id)
         for at, node in enumerate(nodes)
     ]
-    lines = [f"label={_for_dot(graph.task)}", "labelloc=t", "node [shape=box, style=rounded]"]
+    lines = [f"label={_for_dot(title(graph))}", "labelloc=t", "node [shape=box, style=rounded]"]
+    if graph.draft:
+        lines.append(f"comment={_for_dot(' '.join(graph.draft))}")
     for name, (step, gate) in zip(names, nodes, strict=True):
         look = ", shape=oval" if gate else ', style="rounded,dashed"' if step.optional else ""
         lines.append(f"{name} [label={_for_dot(gate or step.label)}{look}]")

@@ -39,9 +39,11 @@ def caveat(graph: TaskGraph, format: str) -> str | None:
     """What the reader of this export must be told."""
     has_or = any(len(step.requires) > 1 or step.alternatives for step in graph.steps)
     effect = _find(format).without_or
-    return (
-        f"This graph has an OR, which {format} cannot say: {effect}" if has_or and effect else None
-    )
+    said = [
+        graph.draft and "This graph is a draft: its page and its notes say why.",
+        has_or and effect and f"This graph has an OR, which {format} cannot say: {effect}",
+    ]
+    return " ".join(part for part in said if part) or None
 
 
 def _find(format: str) -> Format:

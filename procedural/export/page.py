@@ -8,15 +8,18 @@ from markupsafe import Markup
 from procedural.export.drawing import draw
 from procedural.export.text import render
 from procedural.graph.evidence import Evidence, cite, link
-from procedural.graph.model import Detail, Edge, Mention, SourceReport, Step, TaskGraph
+from procedural.graph.model import Citation, Detail, Edge, Mention, SourceReport, Step, TaskGraph
 from procedural.graph.precedence import Precedence
 
 QUOTES_SHOWN, WITNESSES_SHOWN = 100, 20
 
+_EDGE_FIELDS = {"confidence", "agree", "disagree", "necessity", "reason", "by_person"}
+
 
 def render_page(graph: TaskGraph) -> str:
     drawing = Markup(draw(graph, interactive=True))
-    return render("page.html", graph=graph, drawing=drawing, data=_Data(graph).whole())
+    labels, data = {step.id: step.label for step in graph.steps}, _Data(graph).whole()
+    return render("page.html", graph=graph, drawing=drawing, data=data, labels=labels, cite=cite)
 
 
 class _Data:
@@ -38,18 +41,25 @@ class _Data:
 
     def _step(self, step: Step) -> dict[str, Any]:
         mentions = self._evidence.mentions(step.id)
-        return step.model_dump(include={"id", "label", "optional", "repeats", "by_person"}) | {
+        return step.model_dump(
+            include={"id", "label", "optional", "repeats", "options", "by_person"}
+        ) | {
             "requires": [self._numbered(term) for term in step.requires],
             "after": self._numbered(step.after),
             "rivals": self._numbered(self._precedence.rivals[step.id]),
             "closes": self._numbered(self._precedence.closed_by(step.id)),
-            "details": [(said.kind, self._quote(said.source, said)) for said in step.details],
+            "details": list(map(self._detail, step.details)),
             "quotes": [self._quote(source.id, said) for source, said in mentions[:QUOTES_SHOWN]],
             "mentions": len(mentions),
         }
 
+    def _detail(self, detail: Detail) -> tuple[object, ...]:
+        """Its kind, its quote, and any quote against it."""
+        both = filter(None, [detail, detail.contradicted_by])
+        return detail.kind, *(self._quote(said.source, said) for said in both)
+
     def _edge(self, edge: Edge) -> dict[str, Any]:
-        return edge.model_dump(include={"confidence", "agree", "disagree", "by_person"}) | {
+        return edge.model_dump(include=_EDGE_FIELDS) | {
             "from": self._numbers[edge.earlier],
             "to": self._numbers[edge.later],
             "for": self._witnesses(edge.earlier, edge.later),
@@ -60,7 +70,7 @@ class _Data:
         shown = self._evidence.witnesses(earlier, later)[:WITNESSES_SHOWN]
         return [[self._quote(source.id, said) for said in both] for source, *both in shown]
 
-    def _quote(self, id: str, said: Mention | Detail) -> int:
+    def _quote(self, id: str, said: Mention | Detail | Citation) -> int:
         source = self._sources.get(id) or SourceReport(id=id, used=True)
         place = cite(f"{source.title} ({id})" if source.title else id, said.start)
         begun = [

@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from procedural.export.text import one_line
+from procedural.export.text import one_line, title
 from procedural.graph.model import TaskGraph
 from procedural.graph.plans import remainder
 from procedural.graph.precedence import Precedence
@@ -23,7 +23,8 @@ def domain(graph: TaskGraph) -> str:
         return [f"({kind}-{name})" for name in sorted(names[id] for id in ids)]
 
     lines = [
-        f"; {one_line(graph.task)}",
+        f"; {one_line(title(graph))}",
+        *(f"; {one_line(reason)}" for reason in graph.draft),
         f"(define (domain {_task(graph)})",
         "  (:requirements :strips)",
         "  (:predicates",

@@ -16,6 +16,8 @@ _STEP_FIELDS = {"label", "support", "optional", "repeats", "requires", "after", 
 def graphml(graph: TaskGraph) -> str:
     """GraphML has no lists, so those are JSON."""
     network: nx.DiGraph[str] = nx.DiGraph(task=one_line(graph.task))
+    if graph.draft:
+        network.graph["draft"] = one_line(" ".join(graph.draft))
     for step in graph.steps:
         fields = step.model_dump(include=_STEP_FIELDS) | {"by_person": step.by_person}
         network.add_node(one_line(step.id), **{key: _flat(value) for key, value in fields.items()})
@@ -25,6 +27,7 @@ def graphml(graph: TaskGraph) -> str:
             one_line(edge.earlier),
             one_line(edge.later),
             **edge.model_dump(include={"confidence", "agree", "disagree"}),
+            **({"necessity": edge.necessity} if edge.necessity else {}),
             kind="after" if (edge.earlier, edge.later) in unneeded else "requires",
             by_person=edge.by_person,
         )

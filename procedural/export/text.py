@@ -5,12 +5,18 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from procedural.graph.model import TaskGraph
+
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]+")
 
 
 def one_line(text: str) -> str:
     """With a space for what would end a line, or what XML cannot hold."""
     return _CONTROLS.sub(" ", text)
+
+
+def title(graph: TaskGraph) -> str:
+    return f"{graph.task} (draft)" if graph.draft else graph.task
 
 
 def render(template: str, **values: object) -> str:

@@ -32,12 +32,14 @@ class Evidence:
         return [(self._sources[n], self._sources[n].mentions[at]) for n, at in places]
 
     def witnesses(self, earlier: str, later: str) -> list[Witness]:
-        """The sources that have the two steps in this order."""
+        """The sources that have the two steps in this order. One line with both tells no order."""
         found, seconds = [], self._first.get(later, {})
         for number, at in self._first.get(earlier, {}).items():
             if at < seconds.get(number, -1):
                 source = self._sources[number]
-                found.append(Witness(source, source.mentions[at], source.mentions[seconds[number]]))
+                first, second = source.mentions[at], source.mentions[seconds[number]]
+                if (first.quote, first.start) != (second.quote, second.start):
+                    found.append(Witness(source, first, second))
         return found
 
 

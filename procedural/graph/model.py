@@ -24,6 +24,13 @@ class Stored(Record):
     model_config = ConfigDict(extra="allow", validate_by_name=True, serialize_by_alias=True)
 
 
+class Citation(Stored):
+    quote: str = Field(description="The source's own words.")
+    source: str
+    start: float | None = None
+    end: float | None = None
+
+
 class Detail(Stored):
     """What a source says of a step beyond the step itself."""
 
@@ -32,6 +39,26 @@ class Detail(Stored):
     source: str
     start: float | None = None
     end: float | None = None
+    contradicted_by: Citation | None = Field(
+        default=None, exclude_if=not_, description="Another source's warning against this one."
+    )
+
+
+class Supply(Stored):
+    """Something that the task is done with."""
+
+    kind: Literal["tool", "material"]
+    name: str
+    support: int = Field(description="How many of the sources that were used name it.")
+    quotes: tuple[Citation, ...]
+
+
+class Method(Stored):
+    """One of several ways to do the task."""
+
+    id: str
+    label: str
+    steps: tuple[str, ...] = Field(description="Their ids, in this method's order.")
 
 
 class Step(Stored):
@@ -50,6 +77,10 @@ class Step(Stored):
     )
     repeats: bool = Field(default=False, description="Whether it is often done more than once.")
     details: tuple[Detail, ...] = ()
+    options: tuple[str, ...] = Field(
+        default=(), exclude_if=not_, description="Things that it can be done with."
+    )
+    section: str | None = Field(default=None, exclude_if=not_)
     by_person: tuple[Change, ...] = Field(
         default=(), exclude_if=not_, description="What a person did to it."
     )
@@ -67,6 +98,10 @@ class Edge(Stored):
     confidence: float = Field(ge=0, le=1)
     agree: int = Field(description="Sources that have the two steps in this order.")
     disagree: int = Field(description="Sources that have them the other way round.")
+    necessity: Literal["needed", "usual"] | None = Field(
+        default=None, exclude_if=not_, description="In the language model's opinion."
+    )
+    reason: str | None = Field(default=None, exclude_if=not_, description="For that opinion.")
     by_person: bool = Field(
         default=False, exclude_if=not_, description="Whether it rests on a person's word."
     )
@@ -99,6 +134,10 @@ class SourceReport(Stored):
     chapters: tuple[Chapter, ...] = Field(default=(), exclude_if=not_)
     used: bool
     reason: str | None = None
+    method: str | None = Field(default=None, exclude_if=not_, description="The id of its method.")
+    read: bool = Field(
+        default=False, exclude_if=not_, description="Whether the language model cited its lines."
+    )
     mentions: tuple[Mention, ...] = ()
     summary: SummaryReport | None = None
 
@@ -126,6 +165,11 @@ class TaskGraph(Stored):
     task: str
     steps: tuple[Step, ...]
     edges: tuple[Edge, ...]
+    methods: tuple[Method, ...] = Field(default=(), exclude_if=not_)
+    supplies: tuple[Supply, ...] = Field(default=(), exclude_if=not_)
+    draft: tuple[str, ...] = Field(
+        default=(), exclude_if=not_, description="The notes that make it only a draft."
+    )
     notes: tuple[str, ...] = Field(
         default=(), description="What a reader should know before trusting it."
     )
@@ -185,6 +229,7 @@ class TaskGraph(Stored):
         cited = {mention.step for source in self.sources for mention in source.mentions}
         named = {earlier for earlier, _ in pairs} | {step for step in cited if step is not None}
         named.update(other for step in self.steps for other in step.alternatives)
+        named.update(step for method in self.methods for step in method.steps)
         if unknown := named - set(ids):
             raise ValueError(f"no step has the id {min(unknown)!r}")
         if odd := pairs ^ {(edge.earlier, edge.later) for edge in self.edges}:

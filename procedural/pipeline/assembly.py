@@ -2,97 +2,149 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from statistics import median
+from typing import Any
 
-import networkx as nx
-
+from procedural.backends.outputs import ModelOutputs
 from procedural.core.english import stems
 from procedural.core.records import Source
-from procedural.core.runs import Preconditions, count_orders, usual_order
-from procedural.core.settings import Settings
-from procedural.graph.model import Detail, Edge, Mention, SourceReport, Step, TaskGraph
+from procedural.core.runs import reading_order
+from procedural.graph.ids import new_id
+from procedural.graph.model import (
+    Citation,
+    Detail,
+    Edge,
+    Mention,
+    Method,
+    SourceReport,
+    Step,
+    Supply,
+    TaskGraph,
+)
 from procedural.pipeline.ids import step_ids
-from procedural.pipeline.result import Result
-from procedural.stages.align.details import Remark
+from procedural.pipeline.result import Result, models_used
+from procedural.pipeline.trust import cautions, reasons_for_draft
+from procedural.stages.cluster.pruning import sources_needed
+from procedural.stages.passages import Passage
 
 MAX_DETAILS = 10  # Of each kind, for one step.
-
-_FEW_SOURCES = 5
-_LEAST_SHARED = 0.4
+MAX_SUPPLIES, _SUPPLY_QUOTES = 30, 3
 
 
-def assemble(found: Result, settings: Settings, previous: TaskGraph | None = None) -> TaskGraph:
-    runs, count, preconditions = found.runs, len(found.steps), found.preconditions
-    ids = step_ids(found.steps, previous)
-    order = _reading_order(usual_order(runs, count), preconditions)
-    support = Counter(step for run in runs for step in run)
-    before = count_orders(runs, count)
+def assemble(found: Result, outputs: ModelOutputs, previous: TaskGraph | None = None) -> TaskGraph:
+    ids = step_ids(found.tagging, previous)
+    order = reading_order(found.used.runs(), found.preconditions)
+    methods = _methods(found, ids)
+    followed = {
+        source: method.id
+        for method, own in zip(methods, found.methods, strict=False)
+        for source in own.sources
+    }
+    draft = tuple(reasons_for_draft(found))
+    return TaskGraph(
+        task=found.selection.task,
+        steps=tuple(_steps(found, ids, order)),
+        edges=tuple(_edges(found, ids, order)),
+        methods=methods,
+        supplies=tuple(_supplies(found)),
+        draft=draft,
+        notes=(*found.notes, *draft, *cautions(found)),
+        models=models_used(outputs, found.published),
+        settings=outputs.models.settings.method(),
+        sources=tuple(_report(s, found, ids, followed.get(s.id)) for s in found.selection.sources),
+    )
+
+
+def _steps(found: Result, ids: Sequence[str], order: Sequence[int]) -> Iterator[Step]:
+    preconditions, support = found.preconditions, found.used.support()
 
     def named(steps: Collection[int]) -> tuple[str, ...]:
         return tuple(ids[step] for step in order if step in steps)
 
-    steps = (
-        Step(
+    for step in order:
+        own = found.tagging.steps[step]
+        yield Step(
             id=ids[step],
-            label=found.steps[step].label,
+            label=own.label,
             support=support[step],
             optional=step in preconditions.optional,
             requires=tuple(map(named, preconditions.requires[step])),
             after=named(preconditions.after.get(step, ())),
             alternatives=named(preconditions.alternatives.get(step, ())),
             repeats=step in found.repeated,
-            details=tuple(_details([remark for remark in found.remarks if remark.step == step])),
+            details=tuple(_details(found, step)),
+            options=own.options,
+            section=found.sections.get(step),
         )
-        for step in order
-    )
-    edges = (
-        Edge(
+
+
+def _edges(found: Result, ids: Sequence[str], order: Sequence[int]) -> Iterator[Edge]:
+    before, confidence = found.used.orders(), found.preconditions.confidence
+    for a, b in ((a, b) for b in order for a in order if (a, b) in confidence):
+        necessity, reason = found.verdicts.get((a, b), (None, None))
+        yield Edge(
             earlier=ids[a],
             later=ids[b],
-            confidence=round(preconditions.confidence[a, b], 3),
+            confidence=round(confidence[a, b], 3),
             agree=int(before[a, b]),
             disagree=int(before[b, a]),
+            necessity=necessity,
+            reason=reason,
         )
-        for b in order
-        for a in order
-        if (a, b) in preconditions.confidence
-    )
-    return TaskGraph(
-        task=found.selection.task,
-        steps=tuple(steps),
-        edges=tuple(edges),
-        notes=(*found.notes, *_cautions(found, support)),
-        models=found.models,
-        settings=settings.method(),
-        sources=tuple(_report(source, found, ids) for source in found.selection.sources),
-    )
 
 
-def _reading_order(usual: list[int], preconditions: Preconditions) -> list[int]:
-    """The usual order, as far as every step can follow its preconditions."""
-    graph = nx.DiGraph(list(preconditions.confidence))
-    graph.add_nodes_from(usual)
-    return list(nx.lexicographical_topological_sort(graph, key=usual.index))
+def _methods(found: Result, ids: Sequence[str]) -> tuple[Method, ...]:
+    """Each lists its steps in the order of its own sources."""
+    methods: list[Method] = []
+    for method in found.methods:
+        order = reading_order(found.used.runs(method.sources), found.preconditions)
+        id = new_id(method.label, {other.id for other in methods})
+        steps = tuple(ids[step] for step in order if step in method.steps)
+        methods.append(Method(id=id, label=method.label, steps=steps))
+    return tuple(methods)
 
 
-def _details(remarks: Sequence[Remark]) -> Iterator[Detail]:
-    """One quote for each distinct remark on a step. Those that most sources make come first."""
+def _details(found: Result, step: int) -> Iterator[Detail]:
+    """One quote for each distinct remark. Disputed ones come first, and then the commonest."""
+    disputed = {
+        (ours.source, ours.remark): Citation(**_cited(theirs.source, theirs.remark.said))
+        for pair in found.contradictions
+        for ours, theirs in (pair, pair[::-1])
+    }
+    own = [(id, r) for id, tags in found.used.tags.items() for r in tags.remarks if r.step == step]
     for kind in ("warning", "amount", "time"):
         alike = defaultdict(list)
-        for remark in remarks:
+        for id, remark in sorted(own, key=lambda one: one not in disputed):
             if remark.kind == kind:
-                alike[tuple(stems(remark.said.text))].append(remark)
-        commonest = sorted(alike.values(), key=len, reverse=True)
-        quoted = {group[0].said.quote: group[0] for group in commonest}
-        for remark in list(quoted.values())[:MAX_DETAILS]:
-            said = remark.said
-            yield Detail(
-                kind=kind, quote=said.quote, source=remark.source, start=said.start, end=said.end
-            )
+                alike[tuple(stems(remark.said.text))].append((id, remark))
+        quoted: dict[str, Detail] = {}
+        for (id, remark), *_ in sorted(
+            alike.values(), key=lambda g: (g[0] not in disputed, -len(g))
+        ):
+            against = disputed.get((id, remark))
+            detail = Detail(kind=kind, contradicted_by=against, **_cited(id, remark.said))
+            quoted.setdefault(detail.quote, detail)
+        yield from list(quoted.values())[:MAX_DETAILS]
 
 
-def _mentions(source: Source, found: Result, ids: list[str]) -> Iterator[Mention]:
-    own = found.occurrences.get(source.id, [])
+def _supplies(found: Result) -> Iterator[Supply]:
+    """Those that several sources name, the commonest first."""
+    alike: dict[tuple[str, ...], dict[str, Any]] = defaultdict(dict)
+    for id, tags in found.used.tags.items():
+        for supply in tags.supplies:
+            alike[tuple(stems(supply.name))].setdefault(id, supply)
+    common = [own for own in alike.values() if len(own) >= sources_needed(len(found.used.tags))]
+    for own in sorted(common, key=len, reverse=True)[:MAX_SUPPLIES]:
+        [((kind, name), _)] = Counter((one.kind, one.name) for one in own.values()).most_common(1)
+        quotes = tuple(Citation(**_cited(id, one.said)) for id, one in own.items())
+        yield Supply(kind=kind, name=name, support=len(own), quotes=quotes[:_SUPPLY_QUOTES])
+
+
+def _cited(source: str, said: Passage) -> dict[str, Any]:
+    return {"quote": said.quote, "source": source, "start": said.start, "end": said.end}
+
+
+def _mentions(source: Source, found: Result, ids: Sequence[str]) -> Iterator[Mention]:
+    own = found.tagging.tags[source.id].occurrences if source.id in found.tagging.tags else ()
     if source.steps:
         matched = {one.at: ids[one.step] for one in own}
         for at, line in enumerate(source.steps):
@@ -104,7 +156,8 @@ def _mentions(source: Source, found: Result, ids: list[str]) -> Iterator[Mention
         )
 
 
-def _report(source: Source, found: Result, ids: list[str]) -> SourceReport:
+def _report(source: Source, found: Result, ids: Sequence[str], method: str | None) -> SourceReport:
+    tags = found.tagging.tags.get(source.id)
     return SourceReport(
         id=source.id,
         title=source.title,
@@ -112,33 +165,8 @@ def _report(source: Source, found: Result, ids: list[str]) -> SourceReport:
         chapters=source.chapters or (),
         used=source.id not in found.selection.left_out,
         reason=found.selection.left_out.get(source.id),
+        method=method,
+        read=bool(tags and tags.read),
         mentions=tuple(_mentions(source, found, ids)),
         summary=found.reports.get(source.id),
     )
-
-
-def _cautions(found: Result, support: Counter[int]) -> Iterator[str]:
-    used = len(found.selection.used)
-    if used == 1:
-        yield "One source shows one order, and cannot tell which parts of it are needed."
-    elif 1 < used < _FEW_SOURCES:
-        yield f"With only {used} sources, an edge may be habit or chance. Add more to be sure."
-    elif (shared := median(support.values()) / used) < _LEAST_SHARED:
-        yield (
-            f"Few sources agree: a typical step is in only {shared:.0%} of them."
-            " They may show different tasks or methods, and the graph may mix them."
-        )
-    if used < len(found.selection.sources) / 2:
-        yield f"Only {used} of {len(found.selection.sources)} sources could be used."
-    if unseen := [step.label for at, step in enumerate(found.steps) if not support[at]]:
-        yield f"No source that was used mentions: {'; '.join(unseen)}."
-    reports = found.reports.values()
-    if unsupported := sum(len(report.unsupported) for report in reports):
-        yield f"Summary steps dropped for lack of support in their transcript: {unsupported}."
-    if truncated := sum(report.truncated for report in reports):
-        yield (
-            f"Replies cut off at summarize.reply_tokens: {truncated}."
-            " Their whole steps count, but later ones may be missing."
-        )
-    if failed := sum(report.failed for report in reports):
-        yield f"Replies with no step in them: {failed}."

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from procedural.backends.models import Models
+from procedural.backends.models import Models, has_cuda_gpu
 from procedural.backends.outputs import ModelOutputs
 from procedural.backends.protocols import ChatFunction, Encoder, LanguageModel
 from procedural.core import progress, storage
@@ -52,7 +52,7 @@ def build(
         InputError: the sources, steps, settings or models cannot be used.
         ModelError: a model failed in mid-run. Calling again resumes from the cache.
     """
-    settings = settings or Settings()
+    settings = (settings or Settings()).with_effort(is_fast=llm is not None or has_cuda_gpu())
     corrections = [] if edits is None else read_edits(edits)
     outputs = ModelOutputs(Models(settings, llm, encoder))
     storage.check_writable(settings.cache)
@@ -74,8 +74,11 @@ def build_with(
     if not models.is_multilingual and (
         warning := language_warning(selection.used, models.name("encoder"))
     ):
-        progress.say(f"Warning: {warning}")  # Before the slow work.
         notes.append(warning)
+    if retired := settings.retired():
+        notes.append(f"These settings no longer act, and were ignored: {', '.join(retired)}.")
+    for note in notes:  # Before the slow work.
+        progress.say(f"Warning: {note}")
     result = _METHODS[settings.preset](selection, labels, settings, outputs)
-    graph = assemble(replace(result, notes=[*notes, *result.notes]), settings, previous)
+    graph = assemble(replace(result, notes=[*notes, *result.notes]), outputs, previous)
     return apply_edits(graph, edits, outputs.encode, just_built=True)

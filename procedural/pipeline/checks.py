@@ -1,19 +1,23 @@
 """What every method refuses, with a message that says what would help."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from procedural.core.errors import InputError
-from procedural.core.records import MAX_KEY_STEPS
+from procedural.core.records import MAX_KEY_STEPS, Source
 from procedural.core.settings import Settings
-from procedural.pipeline.result import Occurrences
 from procedural.stages.passages import KeyStep
 from procedural.stages.screen.selection import Selection
+from procedural.stages.tagging import Tagging
 from procedural.step_model.card import read_card
 
 
 def check_settings(settings: Settings) -> None:
     if settings.model and settings.preset == "paper":
         raise InputError("The 2023 method takes no step model. Drop --model or --preset paper.")
+    if settings.add_steps and settings.preset == "paper":
+        raise InputError(
+            "The 2023 method cannot add to given steps. Drop --add-steps or --preset paper."
+        )
     if settings.model:
         read_card(settings.model)
 
@@ -50,10 +54,9 @@ def check_discovered(steps: Sequence[KeyStep]) -> None:
         )
 
 
-def with_mentions(selection: Selection, occurrences: Occurrences) -> Selection:
-    """Without the sources that have none of the key steps."""
-    silent = [source.id for source in selection.used if not occurrences[source.id]]
-    selection = selection.without(silent, "it mentions none of the key steps", even_restored=True)
-    if not selection.used:
+def with_mentions(selection: Selection, tagging: Tagging, judged: Iterable[Source]) -> Selection:
+    """Without those of the judged sources that have none of the key steps."""
+    if not any(tagging.runs(source.id for source in selection.used)):
         raise InputError("No source mentions any key step. Check that --steps is for this task.")
-    return selection
+    silent = [source.id for source in judged if not tagging.tags[source.id].occurrences]
+    return selection.without(silent, "it mentions none of the key steps", even_restored=True)

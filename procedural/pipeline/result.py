@@ -1,48 +1,67 @@
 """What a method finds, before it is put together as a graph."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from procedural.backends.models import Models, Role
-from procedural.core.records import Source
-from procedural.core.runs import Preconditions, Run
+from procedural.backends.models import Role
+from procedural.backends.outputs import ModelOutputs
+from procedural.core.runs import Pair, Preconditions
 from procedural.graph.model import ModelUse, SummaryReport
-from procedural.stages.align.details import Remark
-from procedural.stages.passages import KeyStep, Occurrence, as_run
+from procedural.stages.align.contradictions import Contradiction
+from procedural.stages.cluster.methods import Method
+from procedural.stages.infer.dependencies import Verdict
 from procedural.stages.screen.selection import Selection
+from procedural.stages.tagging import Tagging
 
-Occurrences = Mapping[str, Sequence[Occurrence]]  # By source.
+_LANGUAGE_MODELS = ("llm", "ranker")
+
+
+@dataclass(frozen=True)
+class Found:
+    """The steps that an effort proposes, and what each source that it uses says of them."""
+
+    selection: Selection
+    tagging: Tagging
+    methods: Mapping[str, str] = field(default_factory=dict)  # The label that each source claims.
+    reports: Mapping[str, SummaryReport] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+    doubts: Sequence[str] = ()
+
+    @property
+    def used(self) -> Tagging:
+        return self.tagging.of(source.id for source in self.selection.used)
 
 
 @dataclass(frozen=True)
 class Result:
+    """Steps are known by their index in `tagging`, which may also have unused sources."""
+
     selection: Selection
-    steps: Sequence[KeyStep]
-    occurrences: Occurrences
+    tagging: Tagging
     preconditions: Preconditions
-    remarks: Sequence[Remark]
-    models: dict[str, ModelUse]
-    reports: Mapping[str, SummaryReport] = field(default_factory=dict)
+    methods: Sequence[Method] = ()
     repeated: frozenset[int] = frozenset()
+    sections: Mapping[int, str] = field(default_factory=dict)
+    verdicts: Mapping[Pair, Verdict] = field(default_factory=dict)
+    contradictions: Sequence[Contradiction] = ()
+    reports: Mapping[str, SummaryReport] = field(default_factory=dict)
     notes: Sequence[str] = ()
+    doubts: Sequence[str] = ()  # Reasons to call it a draft that only the method knows.
+    published: Mapping[Role, str] = field(default_factory=dict)  # The models that a paper used.
 
-    @property
-    def runs(self) -> list[Run]:
-        return runs_of(self.selection.used, self.occurrences)
-
-
-def runs_of(sources: Iterable[Source], occurrences: Occurrences) -> list[Run]:
-    return [as_run(occurrences[source.id]) for source in sources]
+    @cached_property
+    def used(self) -> Tagging:
+        return self.tagging.of(source.id for source in self.selection.used)
 
 
-def models_used(
-    models: Models, tokens: Mapping[Role, int | None], published: Mapping[Role, str] | None = None
-) -> dict[str, ModelUse]:
-    """`tokens` has each role that took part, and `published` the models that a paper used."""
+def models_used(outputs: ModelOutputs, published: Mapping[Role, str]) -> dict[str, ModelUse]:
     used: dict[str, ModelUse] = {}
-    for role, count in tokens.items():
-        name, theirs = models.name(role), (published or {}).get(role)
+    for role, tokens in sorted(outputs.tokens.items()):
+        name, theirs = outputs.models.name(role), published.get(role)
         used[role] = ModelUse(
-            name=name, stands_in_for=None if theirs == name else theirs, tokens=count
+            name=name,
+            stands_in_for=None if theirs == name else theirs,
+            tokens=tokens if role in _LANGUAGE_MODELS else None,
         )
     return used

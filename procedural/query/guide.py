@@ -166,7 +166,9 @@ class Guide:
 
 
 def _binds(edge: Edge) -> bool:
-    """Whether it is likelier than not that the edge is real, and that a run keeps to it."""
+    """Whether it is marked as needed, or else is likely both real and kept to by a run."""
+    if edge.necessity and not edge.by_person:
+        return edge.necessity == "needed"
     kept = edge.agree / (edge.agree + edge.disagree) if edge.disagree else 1
     return edge.by_person or edge.confidence * kept >= 0.5
 

@@ -1,21 +1,20 @@
 """What the stages hand each other."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from procedural.backends.chats import Span
 from procedural.backends.outputs import ModelOutputs
 from procedural.backends.protocols import Vectors
-from procedural.core.runs import Run
 from procedural.core.text import normal_form
 
 # For one document, in its order: the index of a passage, and of a key step that it speaks of.
 Alignment = list[tuple[int, int]]
-Span = tuple[int, int]  # Of characters in a transcript.
 
 # What `similarities` gives at least for the very words of a wording, and never for a cosine.
 SAME_WORDS = 2
@@ -30,7 +29,6 @@ class Passage:
     start: float | None = None
     end: float | None = None
     span: Span = (0, 0)
-    negated: str = ""  # What the speaker says here not to do.
 
 
 @dataclass(frozen=True)
@@ -51,10 +49,25 @@ class Document:
 
 @dataclass(frozen=True)
 class KeyStep:
-    """The wordings that mean one step, with their unit vectors. The first is its label."""
+    """The wordings that mean one step. The first is its label."""
 
     wordings: tuple[str, ...]
-    vectors: Vectors
+    # Of the wordings, where a stage compares them.
+    vectors: Vectors = field(default_factory=lambda: np.zeros((0, 0), dtype=np.float32))
+    options: tuple[str, ...] = ()  # Other things that it can be done with.
+    safety: bool = False
+    given: bool = False  # By the user.
+
+    @classmethod
+    def merged(cls, steps: Sequence["KeyStep"]) -> "KeyStep":
+        if len(steps) == 1:
+            return steps[0]
+        return cls(
+            tuple(dict.fromkeys(wording for step in steps for wording in step.wordings)),
+            options=tuple(dict.fromkeys(option for step in steps for option in step.options)),
+            safety=any(step.safety for step in steps),
+            given=any(step.given for step in steps),
+        )
 
     @property
     def label(self) -> str:
@@ -77,10 +90,6 @@ def occurrences(document: Document, alignment: Alignment) -> list[Occurrence]:
     return [Occurrence(at, step, document.passages[at]) for at, step in alignment]
 
 
-def as_run(found: Iterable[Occurrence]) -> Run:
-    return tuple(dict.fromkeys(one.step for one in found))
-
-
 def embed(groups: Iterable[Sequence[Passage]], outputs: ModelOutputs) -> list[Document]:
     """Each group with its unit vectors. The cache has an entry for each."""
     held = list(map(tuple, groups))
@@ -89,9 +98,14 @@ def embed(groups: Iterable[Sequence[Passage]], outputs: ModelOutputs) -> list[Do
     return [Document(*both, multilingual) for both in zip(held, vectors, strict=True)]
 
 
-def given_steps(labels: Sequence[str], outputs: ModelOutputs) -> list[KeyStep]:
-    vectors = outputs.encode(labels)
-    return [KeyStep((label,), vectors[at : at + 1]) for at, label in enumerate(labels)]
+def given_steps(labels: Sequence[str]) -> list[KeyStep]:
+    return [KeyStep((label,), given=True) for label in labels]
+
+
+def embed_steps(steps: Sequence[KeyStep], outputs: ModelOutputs) -> list[KeyStep]:
+    vectors = outputs.encode([wording for step in steps for wording in step.wordings])
+    parts = np.split(vectors, np.cumsum([len(step.wordings) for step in steps]))
+    return [replace(step, vectors=own) for step, own in zip(steps, parts[:-1], strict=True)]
 
 
 def as_passages(texts: Iterable[str]) -> tuple[Passage, ...]:

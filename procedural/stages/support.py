@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from procedural.backends.protocols import Vectors
-from procedural.core.english import is_warning, stems
+from procedural.core.english import stems
 from procedural.stages.passages import Document
 
 _RAREST = 3  # Windows overlap, so a word that is said once is in about this many.
@@ -20,8 +20,8 @@ def support(
 
     One is their cosine, which knows synonyms but finds any talk of tires like any other. The other
     is the share of the text's words that the window has, weighted by their rarity here.
-    A text's first word, its verb, weighs `verb_weight` times as much. A window that says not to do
-    it gives no support. Between two languages, only the cosine can speak.
+    A text's first word, its verb, weighs `verb_weight` times as much. Between two languages,
+    only the cosine can speak.
     """
     wanted = [stems(text) for text in texts]
     columns = {stem: at for at, stem in enumerate(sorted(set().union(*wanted)))}
@@ -33,9 +33,6 @@ def support(
     weights = (_presence(wanted, columns) + (verb_weight - 1) * verbs) * rarity
     weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-9)
     scores: Vectors = (windows.vectors @ vectors.T + said @ weights.T) / 2
-    negated = _presence([stems(window.negated) for window in windows.passages], columns)
-    denied = (negated @ verbs.T > 0) & (negated @ weights.T >= 0.5)
-    scores[denied & ~np.array([is_warning(text) for text in texts], dtype=bool)] = 0
     return scores
 
 

@@ -1,20 +1,15 @@
-"""A transcript as short, overlapping stretches of words, which are what gets quoted."""
+"""A transcript as short, overlapping stretches of words, which the paper preset quotes."""
 
-import re
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
+from collections.abc import Sequence
+from itertools import pairwise
 
+from procedural.backends.chats import Span
 from procedural.backends.outputs import ModelOutputs
-from procedural.core.english import negations
-from procedural.core.languages import UNSPACED
 from procedural.core.records import Source
 from procedural.core.settings import Evidence
-from procedural.stages.passages import Document, Passage, Span, as_passages, embed
+from procedural.stages.lines import SENTENCE_END, WORD, quote
+from procedural.stages.passages import Document, as_passages, embed
 
-# Scripts without spaces count two characters as a word. The bound keeps any quote short.
-_WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]{{1,40}}")
-_ENDS_SENTENCE = re.compile(r"[.!?。！？][\"')”’]*$")
 _SHORTEST_SENTENCE = 3
 
 
@@ -34,7 +29,7 @@ def embed_sources(
 def windows(text: str, settings: Evidence) -> list[Span]:
     """Spans that cover every word. None crosses the end of a sentence, where the text has any."""
     size, stride = settings.window_words, min(settings.window_stride, settings.window_words)
-    words = [match.span() for match in _WORD.finditer(text)]
+    words = [match.span() for match in WORD.finditer(text)]
     spans = []
     for first, stop in pairwise(_sentence_bounds(text, words)):
         if stop - first < size + stride:
@@ -45,26 +40,10 @@ def windows(text: str, settings: Evidence) -> list[Span]:
     return spans
 
 
-def quote(source: Source, spans: Sequence[Span]) -> Iterator[Passage]:
-    """Each span of the transcript, with the times of the segments that hold it."""
-    transcript, segments = source.transcript, source.segments or ()
-    stops = list(accumulate(len(segment.text) + 1 for segment in segments))
-    denials = negations(transcript)
-    for begin, stop in spans:
-        held = segments[bisect_right(stops, begin) : bisect_right(stops, stop - 1) + 1]
-        start = min((segment.start for segment in held), default=None)
-        end = max((segment.end for segment in held), default=None)
-        first = bisect_right(denials, begin, key=lambda span: span[1])
-        last = bisect_left(denials, stop, key=lambda span: span[0])
-        negated = " ".join(transcript[slice(*span)] for span in denials[first:last])
-        said = transcript[begin:stop]
-        yield Passage(said, said, start, end, (begin, stop), negated)
-
-
 def _sentence_bounds(text: str, words: list[Span]) -> list[int]:
     bounds = [0]
     for count, word in enumerate(words, 1):
         long_enough = count - bounds[-1] >= _SHORTEST_SENTENCE
-        if count == len(words) or (long_enough and _ENDS_SENTENCE.search(text, *word)):
+        if count == len(words) or (long_enough and SENTENCE_END.search(text, *word)):
             bounds.append(count)
     return bounds

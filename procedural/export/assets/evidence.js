@@ -26,10 +26,14 @@ function describeStep(number) {
   const earlier = (others) => others.map((other) => edgeRow(other, number, other));
   const later = edges.filter((edge) => edge.from === number).map(({ to }) => edgeRow(number, to, to));
   const part = (title, content) => content.length > 0 && [heading(title), content];
-  const details = (kind) => step.details.filter(([own]) => own === kind).map(([, q]) => quoted([q], kind));
+  const details = (kind) => step.details.filter(([own]) => own === kind).map(([, quote, against]) => [
+    quoted([quote], kind),
+    against !== undefined && [make("p", { class: "mark" }, "Another source disagrees:"), quoted([against], "against")],
+  ]);
   return [
     make("h2", { dir: "auto" }, step.label),
     step.by_person && make("p", { class: "mark" }, `Changed by a person: ${step.by_person.join(", ")}.`),
+    step.options && quiet(`Options: ${step.options.join(", ")}.`),
     step.optional && quiet("It may be skipped."),
     step.repeats && quiet("It is often done more than once."),
     part("Do this or another, not both", step.rivals.map(stepRow)),
@@ -56,6 +60,8 @@ function describeEdge(number) {
     edge.by_person
       ? make("p", { class: "mark" }, "A person requires this order.")
       : make("p", {}, `${percent(edge.confidence)} confidence`),
+    edge.necessity && make("p", {}, `The language model takes this order for ${
+      edge.necessity === "needed" ? "needed" : "only usual"}: ${edge.reason}`),
     side("for", edge.agree),
     side("against", edge.disagree),
   ];

@@ -41,10 +41,11 @@ function choose(target) {
 
 function filterSteps() {
   const words = byId("search").value.toLowerCase().split(/\s+/);
-  [...byId("steps").children].forEach((item, number) => {
-    item.hidden = !words.every((word) => steps[number].label.toLowerCase().includes(word));
-    boxes[number].classList.toggle("unmatched", item.hidden);
-  });
+  for (const item of byId("steps").children) {
+    const number = item.firstChild.dataset.step;  // A section's heading has none.
+    item.hidden = !words.every((word) => (steps[number]?.label ?? "").toLowerCase().includes(word));
+    boxes[number]?.classList.toggle("unmatched", item.hidden);
+  }
 }
 
 const KEYS = {

@@ -1,61 +1,48 @@
-"""Stage 2 by default: which groups of wordings are the key steps."""
+"""At `normal`: which groups of wordings in step lists are key steps."""
 
 import math
 from collections.abc import Sequence
 
+from procedural.backends.outputs import ModelOutputs
 from procedural.core.english import is_warning
 from procedural.core.settings import Settings
+from procedural.core.text import normal_form
+from procedural.stages.align.line_matching import match_lines
 from procedural.stages.cluster.linkage import join_neighbours, link
-from procedural.stages.cluster.prevalence import heard_shares, spoken_shares
-from procedural.stages.cluster.substances import Substances, split_by_method
 from procedural.stages.cluster.wordings import Wordings
-from procedural.stages.passages import Document, KeyStep
+from procedural.stages.passages import Document, KeyStep, embed_steps
 
 _FINER_CUT = 0.2
 _FEWEST_SETTLERS = 4
-_FEWEST_HEARERS = 10  # Transcripts. With fewer, the summaries have read most of them already.
-_SPOKEN_WEIGHT = 0.3
-_SELDOM_HEARD = 0.05  # What several summaries list but hardly anyone says, the model made up.
 
 
 def discover_steps(
-    lists: Sequence[Document],
-    summaries: Sequence[Document],
-    transcripts: Sequence[Document],
-    substances: Substances,
-    settings: Settings,
+    lists: Sequence[Document], given: Sequence[KeyStep], settings: Settings, outputs: ModelOutputs
 ) -> list[KeyStep]:
-    """The groups that enough lists and summaries use, or that enough transcripts clearly say."""
-    documents, linkage, fine = (
-        [*lists, *summaries],
-        settings.linkage,
-        settings.granularity == "fine",
-    )
-    wordings = Wordings.of(documents)
-    cut = (linkage.cut * len(lists) + linkage.summary_cut * len(summaries)) / len(documents)
-    doing = [at for at, text in enumerate(wordings.texts) if not is_warning(text)]
+    """The groups that enough lists use, among the lines that mean none of the given steps."""
+    linkage, fine, wordings = settings.linkage, settings.granularity == "fine", Wordings.of(lists)
+    taken = _meaning(embed_steps(given, outputs), lists, settings) if given else set()
+    doing = [
+        at
+        for at, text in enumerate(wordings.texts)
+        if not (is_warning(text) or normal_form(text) in taken)
+    ]
     many = max(_FEWEST_SETTLERS, linkage.min_share * len(lists))
-    settled = [at for at in doing if sum(n < len(lists) for n in wordings.documents[at]) >= many]
-    groups = link(doing, wordings, cut + _FINER_CUT * fine, linkage, settled)
+    settled = [at for at in doing if len(wordings.documents[at]) >= many]
+    groups = link(doing, wordings, linkage.cut + _FINER_CUT * fine, linkage, settled)
 
-    scale = 0.5 if fine else 1
-    # Of one or two documents nothing can be called an outlier.
-    needed = max(2, math.ceil(scale * linkage.min_share * len(documents))) if documents[2:] else 1
-    if summaries and len(transcripts) >= _FEWEST_HEARERS:
-        listed = [len(wordings.users(group)) for group in groups]
-        heard = heard_shares([wordings.key_step(group) for group in groups], transcripts)
-        merits = {
-            at: listed[at] / len(documents) + heard[at]
-            for at in range(len(groups))
-            if heard[at] >= scale * (_SELDOM_HEARD if listed[at] >= needed else linkage.min_heard)
-        }
-        best = sorted(merits, key=lambda at: -merits[at])[: round(linkage.max_steps / scale)]
-        groups = [groups[at] for at in sorted(best)]
-    else:
-        groups = [group for group in groups if len(wordings.users(group)) >= needed]
+    # Of one or two lists nothing can be called an outlier.
+    share = linkage.min_share * (0.5 if fine else 1)
+    needed = max(2, math.ceil(share * len(lists))) if lists[2:] else 1
+    groups = [group for group in groups if len(wordings.users(group)) >= needed]
     if settings.granularity == "coarse":
         groups = join_neighbours(groups, wordings)
-    parts = (part for group in groups for part in split_by_method(group, wordings, substances))
-    # A label speaks for all sources, so it should not name what only one of them uses.
-    bonus = _SPOKEN_WEIGHT * spoken_shares(wordings.texts, transcripts) ** 0.5
-    return [wordings.key_step(part, bonus) for part in parts]
+    return [wordings.key_step(group) for group in groups]
+
+
+def _meaning(steps: Sequence[KeyStep], lists: Sequence[Document], settings: Settings) -> set[str]:
+    return {
+        normal_form(lines.passages[at].text)
+        for lines in lists
+        for at, _ in match_lines(lines, steps, settings.align.min_similarity)
+    }

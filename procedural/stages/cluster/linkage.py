@@ -59,7 +59,7 @@ def join_neighbours(groups: list[Group], wordings: Wordings) -> list[Group]:
     centres = np.array([wordings.centre(group) for group in groups])
     places = np.array([wordings.place(group) for group in groups])
     affinity = centres @ centres.T - _COARSE_POSITION_WEIGHT * abs(places[:, None] - places)
-    affinity[_opposites([wordings.key_step(group).label for group in groups])] = -np.inf
+    affinity[opposites([wordings.key_step(group).label for group in groups])] = -np.inf
     sizes = np.ones(len(groups), dtype=np.float32)
     joined = _agglomerate(affinity, np.zeros_like(affinity), sizes, _COARSE_CUT, Linkage())
     return [[member for at in parts for member in groups[at]] for parts in joined]
@@ -74,14 +74,14 @@ def _affinity(
     affinity -= settings.position_weight * abs(positions[:, None] - positions)
     verbs = np.unique([verb(text) for text in texts], return_inverse=True)[1]
     affinity[verbs[:, None] != verbs] -= settings.verb_weight
-    affinity[_opposites(texts)] -= settings.opposite_weight
+    affinity[opposites(texts)] -= settings.opposite_weight
     named = np.flatnonzero(np.isin(members, settled))
     plain = wordings.vectors[np.array(members)[named]]
     affinity[np.ix_(named, named)] += np.where(plain @ plain.T < _SAME_MEANING, -np.inf, 0)
     return affinity
 
 
-def _opposites(texts: list[str]) -> NDArray[np.bool_]:
+def opposites(texts: list[str]) -> NDArray[np.bool_]:
     verbs = set(map(verb, texts))
     sides = defaultdict(list)
     for at, text in enumerate(texts):

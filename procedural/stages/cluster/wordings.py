@@ -61,15 +61,11 @@ class Wordings:
     def users(self, members: Collection[int]) -> frozenset[int]:
         return frozenset().union(*(self.documents[member] for member in members))
 
-    def key_step(
-        self, members: Collection[int], bonus: NDArray[np.float64] | None = None
-    ) -> KeyStep:
-        """The members as a step, labelled by the most typical, counting each one's `bonus`."""
+    def key_step(self, members: Collection[int]) -> KeyStep:
+        """The members as a step, labelled by the most typical."""
         rows = sorted(members)
         lengths = np.array([len(self.texts[row]) for row in rows])
         merits = self.vectors[rows] @ self.centre(rows) - _COST_PER_LETTER * lengths
-        if bonus is not None:
-            merits += bonus[rows]
         typical = rows[int(merits.round(5).argmax())]
         rows.sort(key=lambda row: row != typical)
         return KeyStep(tuple(self.texts[row] for row in rows), self.vectors[rows])

@@ -16,8 +16,8 @@ def rank(
     outputs: ModelOutputs,
     *,
     per_token: bool,
-) -> tuple[Selection, int]:
-    """The selection without the least likely sequences, and the tokens that were scored."""
+) -> Selection:
+    """The selection without the least likely sequences."""
     # Section 2.4 asks for a prompt like that of 2.1. There is no description to refer to.
     prompt = f"List down the key steps for {selection.task} using short phrases.\n"
     asked = [
@@ -27,7 +27,7 @@ def rank(
     likelihoods = dict(zip(sequences, outputs.fetch(asked), strict=True))
     unlikely = sequences.keys() - most_likely(likelihoods, keep, per_token=per_token)
     reason = f"its sequence is not among the {keep:.0%} most likely (rank.keep)"
-    return selection.without(unlikely, reason), sum(one.tokens for one in likelihoods.values())
+    return selection.without(unlikely, reason)
 
 
 def most_likely(likelihoods: Mapping[str, Likelihood], keep: float, *, per_token: bool) -> set[str]:

@@ -1,13 +1,12 @@
 """Which sources take part, and which transcripts are worth a model call."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-from procedural.core.english import keywords, stems, verb, words
+from procedural.core.english import words
 from procedural.core.errors import InputError
 from procedural.core.hashing import digest
 from procedural.core.records import Source
@@ -15,10 +14,6 @@ from procedural.core.text import normal_form
 
 EXCLUDED = "a person excluded it"
 
-# In characters. Shorter transcripts seldom tell the whole task, and longer ones cost most.
-_USUAL_LENGTH = (900, 2500)
-# Lacking a word of the title is as bad as being twice too long. Its verb counts as two.
-_UNSAID_WORD = math.log(2)
 _SOUND = re.compile(r"\[[^\]]{0,40}\]|♪")
 _FEW_WORDS = 30
 _SLOWEST_SPEECH = 10 / 60  # Words a second.
@@ -105,19 +100,6 @@ def leave_out(sources: Sequence[Source], task: str, wanted: Mapping[str, bool]) 
         example = "".join(f" ({id}: {reason})" for id, reason in list(reasons.items())[:1])
         raise InputError(f"No source has any text{example}. Give transcripts or step lists.")
     return reasons
-
-
-def sample(transcripts: Sequence[Source], task: str, size: int) -> list[Source]:
-    """A source's rank depends on it alone, so adding one brings no other into the sample."""
-
-    def rank(source: Source) -> tuple[float, str]:
-        length, (shortest, longest) = len(source.transcript), _USUAL_LENGTH
-        too_short, too_long = 2 * math.log(shortest / length), math.log(length / longest)
-        said = set(stems(source.transcript))
-        unsaid = sum(word not in said for word in [verb(task), *keywords(task)])
-        return max(0, too_short, too_long) + _UNSAID_WORD * unsaid, digest(source.transcript)
-
-    return sorted(transcripts, key=rank)[:size]
 
 
 def _copies(transcripts: Sequence[Source]) -> dict[str, str]:

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from procedural.backends.chats import Answer, Span
 from procedural.backends.outputs import ModelOutputs
 from procedural.backends.protocols import Vectors
 from procedural.graph.model import SummaryReport
-from procedural.stages.passages import Document, Passage, Span, as_passages, embed
-from procedural.stages.summarize.summaries import Summary
+from procedural.stages.passages import Document, Passage, as_passages, embed
 from procedural.stages.support import support
 
 # The summary's order chooses between windows that back a line about equally, such as the
@@ -29,7 +29,7 @@ class Grounded:
 
 
 def ground_summaries(
-    summaries: Mapping[str, Summary],
+    summaries: Mapping[str, Answer],
     lines: Mapping[str, list[list[str]]],
     windows: Mapping[str, Document],
     min_support: float,

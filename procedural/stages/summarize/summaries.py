@@ -1,154 +1,95 @@
-"""A language model lists the steps of each transcript."""
+"""A language model lists the steps of each transcript, as plain lines."""
 
-import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping, Sequence
 
-from pydantic_core import to_json
-
-from procedural.backends.models import Models
+from procedural.backends.chats import Answer, ChatRequest
 from procedural.backends.outputs import ModelOutputs
-from procedural.backends.protocols import Chat, ChatBackend, Reply
-from procedural.backends.requests import Request
-from procedural.core import progress
-from procedural.core.errors import InputError
-from procedural.core.records import Record, Source
-from procedural.stages.passages import Span
-from procedural.stages.summarize import prompts
+from procedural.backends.protocols import Chat
+from procedural.core.records import Source
 from procedural.stages.summarize.parsing import parse_steps
 
-_SMALLEST_PART = 100  # Characters. If this does not fit, the prompt leaves no room for any text.
-_BREAKS = (re.compile(r"[.!?]\s+|[。！？\n]"), re.compile(r"\s+"))
+CHARACTERS_A_TOKEN, _TOKENS_BESIDE_TEXT = 4, 300
+
+EXAMPLE_TASK = "hang a picture"
+_EXAMPLE_TRANSCRIPT = (
+    "hi all today we're hanging a picture so I've measured the wall and I'll mark the spot never"
+    " drill near a socket now drill your hole and push a plug in then the screw goes in okay peel"
+    " the film off the glass pop the frame on the screw and check it's level thanks for watching"
+)
+_EXAMPLE_STEPS = """\
+1. Measure the wall
+2. Mark the spot
+3. Drill a hole
+4. Insert the plug
+5. Drive in the screw
+6. Peel off the film
+7. Hang the frame
+8. Check the level"""
+_REQUEST = (
+    '\n\nList the steps of "{task}" that this transcript describes, in order, from first to last.'
+    " Give one action a line, as a verb and its object, in 2 to 5 words."
+    " Leave out tips and warnings."
+)
+_GUESS = (
+    'Without a transcript, list 20 steps of "{task}" as how-to videos show it, in order, from the'
+    " first preparation to the end. Give one action a line, as a verb and its object, in 2 to 5"
+    " words. Leave out tips and warnings."
+)
 
 
-class Part(Record):
-    """The reply to `transcript[begin:stop]`, unparsed, so that the cache outlives the parser."""
-
-    begin: int
-    stop: int
-    reply: Reply
+class SummaryRequest(ChatRequest):
+    kind = "summaries"
 
 
-class Summary(Record):
-    parts: tuple[Part, ...]
-
-    @property
-    def tokens(self) -> int:
-        return sum(part.reply.tokens for part in self.parts)
-
-    @property
-    def lines(self) -> list[list[str]]:
-        """The steps of each part."""
-        return [parse_steps(part.reply) for part in self.parts]
+def summarize_as_published(
+    task: str, transcripts: Sequence[Source], outputs: ModelOutputs
+) -> dict[str, Answer]:
+    """The transcript, then the query of Logeswaran et al. 2023, section 2.1."""
+    query = f"\n\nBased on this description list down the key steps for {task} using short phrases."
+    requests = [summary_request(s.id, (), "", s.transcript, query, outputs) for s in transcripts]
+    return {s.id: answer for s, answer in zip(transcripts, outputs.fetch(requests), strict=True)}
 
 
-class SummaryRequest(Request[Summary]):
-    kind, role = "summaries", "llm"
+def summarize_and_guess(
+    task: str, texts: Mapping[str, str], outputs: ModelOutputs
+) -> tuple[dict[str, Answer], Answer]:
+    """The summaries, and the steps that the model expects of the task, which summaries may miss.
 
-    task: str
-    transcript: str
-    as_in_paper: bool
-    language: str | None
-    reply_tokens: int
-    context_tokens: int
-
-    @property
-    def whole(self) -> Span:
-        return 0, len(self.transcript)
-
-    def chat(self, span: Span) -> Chat:
-        prompt = prompts.paper_prompt if self.as_in_paper else prompts.example_prompt
-        return prompts.in_language(prompt(self.task, self.transcript[slice(*span)]), self.language)
-
-    def key(self) -> dict[str, object]:
-        sizes = self.model_dump(include={"reply_tokens", "context_tokens"})
-        return {"chat": self.chat(self.whole), **sizes}
-
-    @classmethod
-    def answer(cls, requests: Sequence[Any], models: Models) -> Iterator[tuple[Any, bytes]]:
-        for asked, summary in Summarizer(models.llm, requests[0].reply_tokens).summarize(requests):
-            yield asked, to_json(summary)
-
-    @staticmethod
-    def parse(stored: bytes) -> Summary:
-        return Summary.model_validate_json(stored)
-
-
-def summarize(
-    task: str, transcripts: Sequence[Source], outputs: ModelOutputs, *, as_in_paper: bool
-) -> dict[str, Summary]:
-    settings = outputs.models.settings
+    Without the worked example, small models write long, compound steps.
+    """
+    asked = f"Transcript:\n{_EXAMPLE_TRANSCRIPT}{_REQUEST.format(task=EXAMPLE_TASK)}"
+    example, after = (asked, _EXAMPLE_STEPS), _REQUEST.format(task=task)
     requests = [
-        SummaryRequest(
-            about=source.id,
-            task=task,
-            transcript=source.transcript,
-            as_in_paper=as_in_paper,
-            language=settings.language_name,
-            reply_tokens=settings.summarize.reply_tokens,
-            context_tokens=settings.runtime.context_tokens,
-        )
-        for source in transcripts
+        summary_request(id, example, "Transcript:\n", t, after, outputs) for id, t in texts.items()
     ]
-    summaries = outputs.fetch(requests)
-    outputs.models.release_llm()
-    return {source.id: summary for source, summary in zip(transcripts, summaries, strict=True)}
+    guessing = summary_request(task, example, "", _GUESS.format(task=task), "", outputs)
+    *summaries, guess = outputs.fetch([*requests, guessing])
+    return dict(zip(texts, summaries, strict=True)), guess
 
 
-_Piece = tuple[SummaryRequest, Span]
+def summary_cost(texts: Sequence[str]) -> int:
+    """About how many tokens are read and written."""
+    return sum(len(text) // CHARACTERS_A_TOKEN + _TOKENS_BESIDE_TEXT for text in texts)
 
 
-@dataclass(frozen=True)
-class Summarizer:
-    model: ChatBackend
-    reply_tokens: int
+def listed_steps(summary: Answer) -> list[list[str]]:
+    """The steps of each part."""
+    return [parse_steps(part.reply) for part in summary.parts]
 
-    def summarize(
-        self, requests: Sequence[SummaryRequest]
-    ) -> Iterator[tuple[SummaryRequest, Summary]]:
-        """Each of some distinct requests with its summary, as soon as all its parts are in."""
-        waiting = [(asked, span) for asked in requests for span in self._split(asked, asked.whole)]
-        parts: dict[SummaryRequest, list[Part]] = defaultdict(list)
-        self.model.load()
-        while waiting:
-            refused: list[_Piece] = []
-            for (asked, span), reply in self._ask(waiting):
-                if reply.finish == "too_long":  # A server's count of tokens differed from ours.
-                    refused += [(asked, half) for half in self._halves(asked.transcript, span)]
-                    continue
-                parts[asked].append(Part(begin=span[0], stop=span[1], reply=reply))
-                if sum(part.stop - part.begin for part in parts[asked]) == len(asked.transcript):
-                    in_order = sorted(parts.pop(asked), key=lambda part: part.begin)
-                    yield asked, Summary(parts=tuple(in_order))
-            waiting = refused
 
-    def _ask(self, pieces: list[_Piece]) -> Iterator[tuple[_Piece, Reply]]:
-        chats = [asked.chat(span) for asked, span in pieces]
-        count = len({asked for asked, _ in pieces})
-        with progress.bar(
-            f"Summarising {count} transcript{'s' * (count > 1)}", len(chats)
-        ) as advance:
-            for index, reply in self.model.generate(chats, self.reply_tokens, advance):
-                yield pieces[index], reply
-
-    def _split(self, asked: SummaryRequest, span: Span) -> list[Span]:
-        if self.model.fits(asked.chat(span), self.reply_tokens):
-            return [span]
-        halves = self._halves(asked.transcript, span)
-        return [part for half in halves for part in self._split(asked, half)]
-
-    def _halves(self, text: str, span: Span) -> tuple[Span, Span]:
-        """Cut near the middle: after a sentence if there is one, else between words."""
-        begin, stop = span
-        if stop - begin < _SMALLEST_PART:
-            raise InputError(
-                f"The model's context cannot hold the prompt and a reply of {self.reply_tokens}"
-                " tokens. Lower summarize.reply_tokens, raise runtime.context_tokens, or choose a"
-                " model with a longer context."
-            )
-        middle, slack = (begin + stop) // 2, (stop - begin) // 10
-        found = (pattern.search(text, middle, middle + slack) for pattern in _BREAKS)
-        cut = next((match.end() for match in found if match), middle)
-        return (begin, cut), (cut, stop)
+def summary_request(
+    about: str, example: Chat, before: str, text: str, after: str, outputs: ModelOutputs
+) -> SummaryRequest:
+    settings = outputs.models.settings
+    if language := settings.language_name:
+        after += f" Write every step in {language}, and in no other language."
+    return SummaryRequest(
+        about=about,
+        doing="Summarising",
+        example=example,
+        before=before,
+        text=text,
+        after=after,
+        reply_tokens=settings.summarize.reply_tokens,
+        context_tokens=settings.runtime.context_tokens,
+    )
