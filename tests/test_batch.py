@@ -52,7 +52,7 @@ def test_a_corpus_gives_the_graphs_of_graph_and_a_rerun_redoes_what_failed(store
     settings = Settings(llm="scripted", llm_url=server.url, effort="normal")
     manifest = run_batch(f"{store}/in", out=out, steps=f"{store}/steps", settings=settings)
     assert [entry.status for entry in manifest.tasks] == ["ok", "ok"]
-    assert len(server.prompts) == 3
+    assert len(server.prompts) == 3 + 1  # The model also guesses the steps.
     assert not any("graph.json" in path for path in s3.written)
     assert {name for name, file in results(out).items() if file != first[name]} == {
         "index.html",

@@ -58,6 +58,11 @@ def supply(plan, tasks, role):
     return dict(x for batch in packed(demands, 100) for x in worker(plan, batch, attempts()))
 
 
+def embed_all(plan, tasks):
+    while next(build_tasks(plan, tasks, attempts())).role == "encoder":
+        assert supply(plan, tasks, "encoder") == {}
+
+
 @pytest.fixture
 def plan(tmp_path, served):
     return Plan(str(tmp_path / "in" / "out"), served(runtime={"retries": 0}))
@@ -80,7 +85,7 @@ def test_a_task_comes_from_the_record_or_else_the_first_folder(store, served):
 
 def test_lists_are_embedded_where_they_are_built_and_their_corrections_apply(tmp_path, plan):
     write_records(tmp_path / "in/brew-tea/lists.jsonl", tea_lists())
-    plan, (tasks, _) = replace(plan, embeds_lists=True), read(plan, tmp_path / "in")
+    plan, (tasks, _) = replace(plan, embeds_few=True), read(plan, tmp_path / "in")
     [first] = build_tasks(plan, tasks, attempts())
     storage.write(f"{plan.out}/brew-tea/edits.yaml", b"- add: Warm the pot\n- exclude: nobody")
     [second] = build_tasks(plan, tasks, attempts())
@@ -154,7 +159,7 @@ def test_a_batch_too_large_for_memory_is_split(plan, tmp_path, monkeypatch):
     tasks, _ = read(plan, tmp_path / "in")
     assert supply(plan, tasks, "encoder") == {}
     assert refused
-    assert supply(plan, tasks, "encoder") == {}
+    embed_all(plan, tasks)
     assert supply(plan, tasks, "llm") == {}
 
 
@@ -162,8 +167,7 @@ def test_a_failing_source_costs_its_own_task_and_a_dead_server_few_requests(plan
     tasks = [f"post parcel {n}" for n in range(8)]
     write_records(tmp_path / "in/a.jsonl", [video for task in tasks for video in videos(task)])
     tasks, _ = read(plan, tmp_path / "in")
-    supply(plan, tasks, "encoder")
-    supply(plan, tasks, "encoder")
+    embed_all(plan, tasks)
     server.chat = lambda prompt: failure(500, "down")
     assert len(supply(plan, tasks, "llm")) == 8
     assert len(set(server.prompts)) < 24

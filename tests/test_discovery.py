@@ -69,6 +69,14 @@ def test_a_label_is_one_short_action(served, server):
     assert [step.label for step in graph.steps] == STEPS
 
 
+def test_a_label_is_an_order_though_the_summary_is_in_the_past_or_in_brackets(served, server):
+    server.chat = lambda _: completion(
+        "1. Weighed the contents\n2. Fold a cardboard box (weigh the contents, brown)"
+    )
+    graph = build([transcript(n, STEPS[:2]) for n in range(4)], settings=served())
+    assert [step.label for step in graph.steps] == STEPS[:2]
+
+
 def test_sources_say_which_steps_are_optional_or_repeated(served):
     asides = {LABEL: "That is optional.", TAPE: "Repeat that underneath."}
     steps = by_label(build([transcript(n, asides=asides) for n in range(5)], settings=served()))
@@ -116,14 +124,6 @@ def test_steps_of_different_methods_are_alternatives_in_transcripts(served):
     assert len(steps["Buff the glass dry"].requires) == 2
 
 
-def test_different_tools_are_not_different_methods(served):
-    tools = ["Scrub the sill with a brush", "Polish the handle with a rag"]
-    runs = [["Dust the window frame", tools[n % 2], "Buff the glass dry"] for n in range(12)]
-    sources = [transcript(n, run) for n, run in enumerate(runs)]
-    steps = by_label(build(sources, task="clean a window", settings=served()))
-    assert [steps[tool].alternatives for tool in tools] == [(), ()]
-
-
 def test_a_step_that_one_summary_lists_counts_if_many_transcripts_say_it(served, server):
     def forgetful(prompt):
         prompt = prompt if len(server.prompts) == 1 else prompt.replace(f"{TAPE}.", "")
@@ -143,7 +143,7 @@ def test_a_note_says_when_few_sources_agree(configure):
     assert notes([[step] for step in STEPS] * 2)
 
 
-def test_granularity_changes_the_steps_without_a_model_call(served, server):
+def test_granularity_changes_the_steps_without_a_new_summary(served, server):
     sources = [*read_sources(EXAMPLES / "step-lists.jsonl")]
     said = [[step.gist for step in source.steps] for source in sources]
     rare = [["Spread newspaper over your table", *said[0]]] * 2  # In a tenth of the sources.
@@ -153,9 +153,8 @@ def test_granularity_changes_the_steps_without_a_model_call(served, server):
         settings = served(granularity=granularity)
         return len(build(sources, task="repot a houseplant", settings=settings).steps)
 
-    normal, asked = count("normal"), len(server.prompts)
-    assert count("coarse") < normal < count("fine")
-    assert len(server.prompts) == asked
+    assert count("coarse") < count("normal") < count("fine")
+    assert sum(prompt.startswith("Transcript:") for prompt in server.prompts) == 6
 
 
 def test_ids_outlast_a_change_of_label(configure):

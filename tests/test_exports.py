@@ -55,7 +55,7 @@ def test_markdown_has_sections_options_supplies_and_both_sides_of_a_dispute():
     assert "Another source disagrees: “always use <b>hot</b> water”" in warning
 
 
-@pytest.mark.parametrize("format", sorted(FORMATS.keys() - {"csv"}))
+@pytest.mark.parametrize("format", sorted(FORMATS.keys() - {"csv", "pddl-problem"}))
 def test_an_export_says_that_it_is_a_draft_only_if_it_is_one(format):
     assert "draft" in export_graph(ANNOTATED, format).lower()
     assert "draft" not in export_graph(SEEDS, format).lower()

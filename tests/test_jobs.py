@@ -76,7 +76,7 @@ def test_no_fault_in_a_batch_costs_finished_work(cluster, bucket, s3, server):
         write_records(f"{bucket}/in/{number}.jsonl", videos(f"post parcel {number}", 4))
     succeeds(batch(f"{bucket}/calm"))
     assert list(statuses(f"{bucket}/calm").values()) == ["ok"] * 8
-    assert len(server.prompts) == 32
+    assert len(server.prompts) == 8 * 5  # Four summaries and a guess for each task.
 
     faults = {2: fail_s3, 10: kill_actor, 18: kill_node, 27: kill_driver}
     requests = itertools.count()
@@ -87,4 +87,4 @@ def test_no_fault_in_a_batch_costs_finished_work(cluster, bucket, s3, server):
     assert not storage.exists(f"{bucket}/rough/manifest.json")
     succeeds(batch(f"{bucket}/rough"))
     assert results(f"{bucket}/rough") == results(f"{bucket}/calm")
-    assert len(server.prompts) <= 32 + 3 * 4  # A batch in flight for each kill.
+    assert len(server.prompts) <= 40 + 3 * 4  # A batch in flight for each kill.

@@ -12,6 +12,7 @@ from samples import (
     STEPS,
     TAPE,
     TASK,
+    WEIGH,
     WITHOUT_LLM,
     orders,
     parcel_order,
@@ -241,3 +242,34 @@ def test_a_real_model_s_quotes_are_verbatim_and_timed(configure):
         for mention in report.mentions if source.segments else ():
             held = [s.text for s in source.segments if mention.start <= s.start < mention.end]
             assert mention.quote in " ".join(held)
+
+
+def test_a_given_step_is_found_by_the_model_s_rewording_of_it(served, server):
+    server.chat = lambda prompt: completion(f"1. {TAPE}" if 'step "close up box"' in prompt else "")
+    labels = [WEIGH, "close up box", COUNTER]
+    sources = [transcript(n, [WEIGH, TAPE, COUNTER]) for n in range(5)]
+    graph = build(sources, steps=labels, settings=served())
+    assert [(step.label, step.support) for step in graph.steps] == [(x, 5) for x in labels]
+
+
+@pytest.mark.parametrize("kind", ["transcripts", "lists"])
+def test_steps_are_discovered_beside_the_given_ones_on_request(served, kind):
+    sources = videos(5) if kind == "transcripts" else step_lists(*[STEPS] * 5)
+    graph = build(sources, steps=["Seal the lid"], settings=served(add_steps=True))
+    assert {step.label for step in graph.steps} == {"Seal the lid", *STEPS} - {TAPE}
+
+
+def test_a_step_that_the_model_guesses_counts_only_if_sources_tell_it(served, server):
+    def chat(prompt):
+        if prompt.startswith("Transcript:"):
+            return imperatives(prompt.replace(f"{TAPE}.", ""))
+        return completion(f"1. Polish the silverware\n2. {TAPE}")
+
+    server.chat = chat
+    assert {step.label for step in build(videos(5), settings=served()).steps} == set(STEPS)
+
+
+def test_a_retired_setting_is_accepted_with_a_note(configure):
+    graph = build(step_lists(STEPS), settings=configure(linkage={"max_steps": 3}))
+    assert len(graph.steps) == len(STEPS)
+    assert "were ignored: linkage.max_steps" in graph.notes[0]

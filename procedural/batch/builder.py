@@ -1,6 +1,7 @@
 """Building a task's graph from the cache alone, or else saying which model output it waits for."""
 
 import hashlib
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -11,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from procedural.backends.models import Models, Role
 from procedural.backends.outputs import ModelOutputs
-from procedural.backends.requests import Request
+from procedural.backends.requests import Request, VectorRequest
 from procedural.batch.manifest import Entry
 from procedural.batch.pending import Pending, stage_requests
 from procedural.batch.plan import Plan
@@ -46,6 +47,7 @@ class _Receipt:
 
 
 _RECEIPTS = TypeAdapter(_Receipt)
+_FEW_TEXTS = 256
 
 
 class _NotCachedError(Exception):
@@ -54,13 +56,14 @@ class _NotCachedError(Exception):
 
 
 class _CachedOutputs(ModelOutputs):
-    """With `embeds`, it runs the encoder itself. A few short lines are not worth a round."""
+    """It runs the encoder itself on up to `embeds` texts, since a few are not worth a round."""
 
-    embeds = False
+    embeds: float = 0
 
     def _answer(self, missing: Sequence[Request[T]]) -> Iterator[tuple[Request[T], bytes]]:
         role, settings = missing[0].role, self.models.settings
-        if self.embeds and role == "encoder":
+        texts = sum(len(asked.texts) for asked in missing if isinstance(asked, VectorRequest))
+        if 0 < texts <= self.embeds:
             version = str(self.models.cache_key(role))
             if models := _with_encoder(settings.model_dump_json(), version):
                 return type(missing[0]).answer(missing, models)
@@ -109,7 +112,8 @@ def _build(plan: Plan, task: Task, outputs: _CachedOutputs) -> Entry:
         return entry
 
     sources = staged_sources(plan, task.staged)
-    outputs.embeds = plan.embeds_lists and all(source.steps or source.error for source in sources)
+    if plan.embeds_few:
+        outputs.embeds = math.inf if all(s.steps or s.error for s in sources) else _FEW_TEXTS
     graph = build_with(outputs, sources, task.name, steps, _previous(plan, task), edits)
     entry = Entry(
         task=task.name,

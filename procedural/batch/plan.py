@@ -32,7 +32,7 @@ class Plan:
     edits: str | None = None  # Without it, corrections are looked for beside the graphs.
     group: bool = False
     dry_run: bool = False
-    embeds_lists: bool = False  # Whether a task of step lists is embedded where it is built.
+    embeds_few: bool = False  # Whether step lists and labels are embedded where a task is built.
     folder: str = field(default_factory=os.getcwd)  # Paths may be relative to it.
     host: str = field(default_factory=socket.gethostname)
 

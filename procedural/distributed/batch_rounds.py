@@ -64,7 +64,7 @@ def read_tasks(
 
 def build_all(plan: Plan, tasks: Sequence[Task], workers: int | None) -> list[Entry]:
     gpus = has_gpus(plan.settings.cluster)
-    plan = replace(plan, settings=plan.settings.with_effort(is_fast=gpus), embeds_lists=not gpus)
+    plan = replace(plan, settings=plan.settings.with_effort(is_fast=gpus), embeds_few=not gpus)
     by_slug = {task.slug: task for task in tasks}
     entries: dict[str, Entry] = {}
     waiting: dict[str, Pending] = {}

@@ -88,7 +88,7 @@ def _propose(
     lines: Mapping[str, Document],
     settings: Settings,
     outputs: ModelOutputs,
-) -> tuple[list[Document], dict[str, SummaryReport]]:
+) -> tuple[dict[str, Document], dict[str, SummaryReport]]:
     """The language model's lists of steps: one for each of a few transcripts, and its own guess."""
     sampled = {s.id: lines[s.id] for s in sample(transcripts, task, settings.summarize.sample)}
     cut = excerpts(task, sampled, settings.summarize.excerpt_words, outputs)
@@ -100,8 +100,8 @@ def _propose(
     )
     by_source, least = dict(zip(summaries, listed, strict=True)), settings.evidence.min_support
     grounded = ground_summaries(summaries, by_source, cut, least, outputs)
-    proposals = [*grounded.documents.values(), *embed([as_passages(chain(*guessed))], outputs)]
-    return [proposal for proposal in proposals if proposal.passages], grounded.reports
+    [own] = embed([as_passages(chain(*guessed))], outputs)
+    return grounded.documents | ({"": own} if own.passages else {}), grounded.reports
 
 
 def _cost(transcripts: Sequence[Source], settings: Settings) -> int:

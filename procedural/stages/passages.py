@@ -57,6 +57,7 @@ class KeyStep:
     options: tuple[str, ...] = ()  # Other things that it can be done with.
     safety: bool = False
     given: bool = False  # By the user.
+    listed_by: frozenset[str] = frozenset()  # The sources whose summaries have it.
 
     @classmethod
     def merged(cls, steps: Sequence["KeyStep"]) -> "KeyStep":

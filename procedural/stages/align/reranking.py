@@ -6,6 +6,7 @@ it, and shows what each measure adds.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,26 +16,27 @@ from scipy.special import expit
 from procedural.backends.outputs import ModelOutputs
 from procedural.backends.protocols import Vectors
 from procedural.backends.requests import RerankRequest
-from procedural.core.english import is_warning, stems, verb
-from procedural.stages.align.retrieval import Retrieval, margins, retrieve
+from procedural.core.english import is_warning, keywords, stems, verb
+from procedural.stages.align.retrieval import FEWEST_PEERS, Retrieval, margins, retrieve
 from procedural.stages.lines import instruction_axis
 from procedural.stages.passages import Document, KeyStep
 
 Array = NDArray[np.float64]
 Lines = NDArray[np.int64]
 
-_INTERCEPT = 0.35
+_INTERCEPT = 0.48
 _WEIGHTS = {
-    "reranker": 0.18,
-    "likeness": -1.53,
-    "consensus": 3.53,
-    "lead": 1.48,
-    "margin": 1.03,
-    "instruction": 3.65,
-    "verb": 0.88,
-    "length": -0.47,
-    "edge": -0.58,
+    "reranker": 0.19,
+    "likeness": -1.73,
+    "consensus": 3.34,
+    "lead": 1.42,
+    "margin": 1.05,
+    "instruction": 3.4,
+    "verb": 0.9,
+    "length": -0.44,
+    "edge": -0.63,
 }
+_LISTED = 1.5  # Log odds for a step in the transcript's own summary, where it has no peers.
 _CANDIDATES = 2
 _RERANKER_FROM_LIKENESS = (13.6, -13.3)  # The slope and intercept that stand in for it.
 
@@ -64,17 +66,43 @@ def best_lines(
     *,
     distinct: bool,
 ) -> BestLines:
-    """A line that forbids something tells no step, unless the step forbids too."""
-    rows, columns = [], np.arange(len(steps))
+    """A line tells no step that it forbids, nor one whose very rival it names."""
+    rows, columns, rivals = [], np.arange(len(steps)), _rivals(steps)
     doing = np.array([not is_warning(step.label) for step in steps])
     every = candidates(transcripts, steps, outputs, distinct=distinct)
-    for own, found in zip(transcripts.values(), every, strict=True):
+    for (id, own), found in zip(transcripts.items(), every, strict=True):
         odds = _INTERCEPT + sum(weight * found.features[name] for name, weight in _WEIGHTS.items())
+        if len(transcripts) < FEWEST_PEERS:
+            odds += _LISTED * np.array([id in step.listed_by for step in steps])
         forbids = np.array([is_warning(text) for text in own.texts])[found.lines]
-        chances = np.where(forbids & doing, 0, expit(odds).round(4))
+        barred = (forbids & doing) | _names_rival(own, found.lines, rivals)
+        chances = np.where(barred, 0, expit(odds).round(4))
         lines = found.lines[chances.argmax(axis=0), columns]
         rows.append((lines, chances.max(axis=0), found.places[lines]))
     return BestLines(*map(np.array, zip(*rows, strict=True)))
+
+
+def _rivals(steps: Sequence[KeyStep]) -> list[tuple[int, set[str], set[str]]]:
+    """Steps that differ in one thing, as wiping a pane with soap and with vinegar do.
+
+    Each is given with the word that only it has, and with all words of the other.
+    """
+    named = [(at, verb(step.label), set(keywords(step.label))) for at, step in enumerate(steps)]
+    return [
+        (at, ours - theirs, theirs)
+        for (at, action, ours), (_, other, theirs) in permutations(named, 2)
+        if action == other and len(ours) == len(theirs) == len(ours & theirs) + 1 > 2
+    ]
+
+
+def _names_rival(
+    transcript: Document, lines: Lines, rivals: Sequence[tuple[int, set[str], set[str]]]
+) -> NDArray[np.bool_]:
+    names = np.zeros(lines.shape, dtype=bool)
+    for step, ours, theirs in rivals:
+        said = (set(stems(transcript.passages[at].text)) for at in lines[:, step])
+        names[:, step] |= [theirs <= words and not ours <= words for words in said]
+    return names
 
 
 def candidates(

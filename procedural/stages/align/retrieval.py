@@ -5,18 +5,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from numpy.typing import NDArray
+from scipy.ndimage import binary_opening, gaussian_filter1d
 from scipy.stats import rankdata
 
 from procedural.backends.neighbours import unit
 from procedural.backends.protocols import Vectors
-from procedural.core.english import keywords, stems
+from procedural.core.english import keywords, stems, verb
 from procedural.stages.passages import Document, KeyStep
 
 _CENTRING, _WORD_WEIGHT = 0.7, 0.5
-_FEWEST_PEERS, _ROUNDS, _TRUST_POWER = 4, 2, 5
+FEWEST_PEERS, _ROUNDS, _TRUST_POWER = 4, 2, 5
 _CONSENSUS_WEIGHT, _DISTANCE_WEIGHT = 0.6, 0.7
-_USUAL_DISTANCE = 0.15
+_USUAL_CONSENSUS, _USUAL_DISTANCE = 0.15, 0.15
+_CLEAR, _AS_GOOD, _OVERVIEW_DISCOUNT = 0.7, 0.15, 0.8
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Retrieval:
     """Of one transcript. `likeness`, `consensus` and `nearness` are `[line, step]`.
 
     The last two compare a line with those that the other transcripts gave for the step: by what it
-    says, and by its place. They are 0 where there are too few others.
+    says, and by its place. With too few others, they are the same for every line.
     """
 
     vectors: Vectors  # Of each line with its neighbours, without the task's topic.
@@ -48,7 +50,7 @@ def retrieve(
 ) -> list[Retrieval]:
     """If the steps are `distinct`, a line that is more like one of them says less of the rest."""
     found = _by_likeness(list(transcripts.values()), steps)
-    for _ in range(_ROUNDS if len(found) >= _FEWEST_PEERS else 0):
+    for _ in range(_ROUNDS if len(found) >= FEWEST_PEERS else 0):
         found = _with_feedback(found, distinct)
     return found
 
@@ -71,8 +73,19 @@ def _by_likeness(transcripts: Sequence[Document], steps: Sequence[KeyStep]) -> l
         for at, line in enumerate(lines):
             likeness[at] += _WORD_WEIGHT * sum(weights[s] for s in sorted(line & weights.keys()))
         around = unit(vectors + gaussian_filter1d(vectors, 1, axis=0))
-        found.append(Retrieval(around, likeness, np.zeros_like(likeness), np.zeros_like(likeness)))
+        overviews = _preview(likeness) | _preview(likeness[::-1])[::-1]
+        likeness[overviews] -= _OVERVIEW_DISCOUNT
+        even = np.zeros_like(likeness)
+        found.append(Retrieval(around, likeness, even + _USUAL_CONSENSUS, even))
     return found
+
+
+def _preview(likeness: Vectors) -> NDArray[np.bool_]:
+    """Early lines that run through three or more steps, each of which is told again later."""
+    steps, best, early = likeness.argmax(axis=1), likeness.max(axis=1), len(likeness) // 3
+    again = likeness[early:].max(axis=0)[steps] >= best - _AS_GOOD
+    named = (best >= _CLEAR) & again & (steps != np.roll(steps, 1)) & (np.arange(len(best)) < early)
+    return binary_opening(named, np.ones(3))
 
 
 def _with_feedback(found: Sequence[Retrieval], distinct: bool) -> list[Retrieval]:
@@ -106,6 +119,7 @@ def _word_weights(steps: Sequence[KeyStep], sayers: Counter[str], lines: int) ->
     weights: dict[str, Vectors] = {}
     for at, step in enumerate(steps):
         uses = Counter(stem for wording in step.wordings for stem in set(keywords(wording)))
+        uses.update(map(verb, step.wordings))  # Many lines share an object, so a verb counts twice.
         own = {stem: n * np.log1p(lines / (1 + sayers[stem])) for stem, n in sorted(uses.items())}
         for stem, weight in own.items():
             weights.setdefault(stem, np.zeros(len(steps), dtype=np.float32))

@@ -27,15 +27,20 @@ _SYNONYM, _LISTED_WEIGHT, _THING_WEIGHT = 0.7, 0.5, 0.2
 def choose_steps(
     task: str,
     settled: Sequence[KeyStep],
-    proposals: Sequence[Document],
+    proposals: Mapping[str, Document],
     transcripts: Mapping[str, Document],
     granularity: Granularity,
     outputs: ModelOutputs,
 ) -> list[KeyStep]:
     """The settled steps, then each proposed one that is told and is none of those before it."""
-    wordings = Wordings.of(proposals)
+    wordings, proposers = Wordings.of(list(proposals.values())), list(proposals)
     steps = embed_steps(settled, outputs) if settled else []
-    steps += [KeyStep((text,), wordings.vectors[[at]]) for at, text in enumerate(wordings.texts)]
+    steps += [
+        KeyStep((text,), vector[None], listed_by=frozenset(proposers[n] for n in users))
+        for text, vector, users in zip(
+            wordings.texts, wordings.vectors, wordings.documents, strict=True
+        )
+    ]
     labels, title = [step.label for step in steps], set(keywords(task))
     judges = {id: transcripts[id] for id in sorted(transcripts, key=digest)[:_MOST_JUDGES]}
     found = best_lines(judges, steps, outputs, distinct=False)

@@ -19,7 +19,7 @@ Matrix = NDArray[np.bool_]
 _USUAL = 0.7  # The share of sources that makes an order usual.
 _SURE = 0.9  # The chance of that from which an order is taken whatever it implies: 6 to 0, 10 to 1.
 _NEED_BONUS = 0.3
-_FAR_APART = 0.4
+_FAR_APART = 0.5
 
 
 def kept_orders(

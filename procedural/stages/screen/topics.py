@@ -17,7 +17,7 @@ from procedural.stages.tagging import Tagging
 
 _FEWEST_SOURCES, _MOST_CLUSTERED = 6, 2000
 _SMALLEST_WITNESS = 0.15  # Of the sources, for a group whose words may be held against another.
-_FAR_FEWER = 0.75
+_FAR_FEWER = 0.85
 _MOST_OF_A_METHOD, _LARGEST_METHOD = 0.6, 0.75
 _NEARLY_ALL, _SHORTFALL = 0.85, 0.35
 
