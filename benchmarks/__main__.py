@@ -35,7 +35,6 @@ TABLES: dict[str, Callable[[Data], Iterable[Mapping[str, object]]]] = {
     "normal": captions.normal,
     "stories": captions.stories,
     "weights": weights.weights,
-    "discovered": transcripts.discovered,
     "given": transcripts.given,
     "cliques": transcripts.cliques,
     "methods": transcripts.methods,

@@ -35,7 +35,8 @@ def descript(data: Data) -> Iterator[Row]:
 
 
 def descript_thorough(data: Data) -> Iterator[Row]:
-    yield dict(mean_scores(data.trials("descript", "lists.jsonl", **data.thorough), "default"))
+    trials = data.trials("descript", "lists.jsonl", **data.thorough)
+    yield {"bcubed_f1": mean_scores(trials, "default")["bcubed_f1"]}
 
 
 def ids(data: Data) -> Iterator[Row]:

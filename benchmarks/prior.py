@@ -14,7 +14,6 @@ _SOURCES = (3, 5)
 _SETS = {
     "CaptainCook4D, clean": ("captaincook4d", "clean.jsonl", 2),
     "CaptainCook4D, mistakes": ("captaincook4d", "with-errors.jsonl", 2),
-    "CrossTask": ("crosstask", "transcripts", 8),
 }
 
 

@@ -10,12 +10,9 @@ _OTHER_SUMMARISER = "google/flan-t5-base"
 _RANKERS = ("distilbert/distilgpt2", "openai-community/gpt2")
 
 
-def discovered(data: Data) -> Iterator[Row]:
-    return _default_means(data, discover=True)
-
-
 def given(data: Data) -> Iterator[Row]:
-    return _default_means(data, discover=False)
+    trials = data.trials("crosstask", "transcripts")
+    yield {"videos": "transcripts", **mean_scores(trials, "default")}
 
 
 def cliques(data: Data) -> Iterator[Row]:
@@ -40,12 +37,6 @@ def summarisers(data: Data) -> Iterator[Row]:
 def rankers(data: Data) -> Iterator[Row]:
     for ranker in _RANKERS:
         yield from _by_task(data, {"ranker": ranker}, "paper", ranker=ranker)
-
-
-def _default_means(data: Data, *, discover: bool) -> Iterator[Row]:
-    for videos in ("transcripts", "more"):
-        trials = data.trials("crosstask", videos, discover=discover)
-        yield {"videos": videos, **mean_scores(trials, "default")}
 
 
 def _by_task(

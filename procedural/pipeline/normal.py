@@ -26,8 +26,8 @@ from procedural.stages.tagging import Tagging
 
 _CHARACTERS_A_WORD = 5
 _SEARCHED_SPEECH = (
-    "These are automatic captions, and at this effort about one quote in three from those does not"
-    " tell its step. Check the quotes, or use --effort thorough with a large model."
+    "These are automatic captions, and at this effort over a third of their quotes do not"
+    " tell the step. Check the quotes, or use --effort thorough with a large model."
 )
 
 

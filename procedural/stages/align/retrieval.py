@@ -76,7 +76,7 @@ def _by_likeness(transcripts: Sequence[Document], steps: Sequence[KeyStep]) -> l
         overviews = _preview(likeness) | _preview(likeness[::-1])[::-1]
         likeness[overviews] -= _OVERVIEW_DISCOUNT
         even = np.zeros_like(likeness)
-        found.append(Retrieval(around, likeness, even + _USUAL_CONSENSUS, even))
+        found.append(Retrieval(around, likeness, np.full_like(even, _USUAL_CONSENSUS), even))
     return found
 
 
@@ -85,7 +85,8 @@ def _preview(likeness: Vectors) -> NDArray[np.bool_]:
     steps, best, early = likeness.argmax(axis=1), likeness.max(axis=1), len(likeness) // 3
     again = likeness[early:].max(axis=0)[steps] >= best - _AS_GOOD
     named = (best >= _CLEAR) & again & (steps != np.roll(steps, 1)) & (np.arange(len(best)) < early)
-    return binary_opening(named, np.ones(3))
+    in_runs: NDArray[np.bool_] = binary_opening(named, np.ones(3))
+    return in_runs
 
 
 def _with_feedback(found: Sequence[Retrieval], distinct: bool) -> list[Retrieval]:

@@ -65,17 +65,16 @@ def methods_of(topics: Sequence[Topic], tagging: Tagging) -> dict[str, str]:
 
     A search misses many quotes, so smaller differences between topics are mostly chance.
     """
-    labels, everyone = {}, tagging.support()
+    labels, everyone = dict[str, str](), tagging.support()
     for topic in topics:
         ids = [id for id in topic.sources if id in tagging.tags]
-        for step, count in tagging.support(ids).most_common():
-            if (
-                count >= _MOST_OF_A_METHOD * len(ids)
-                and count >= _NEARLY_ALL * everyone[step]
-                and len(ids) <= _LARGEST_METHOD * len(tagging.tags)
-            ):
-                labels |= dict.fromkeys(ids, f"With “{tagging.labels[step]}”")
-                break
+        own = [
+            step
+            for step, count in tagging.support(ids).most_common()
+            if count >= max(_MOST_OF_A_METHOD * len(ids), _NEARLY_ALL * everyone[step])
+        ]
+        if own and len(ids) <= _LARGEST_METHOD * len(tagging.tags):
+            labels |= dict.fromkeys(ids, f"With “{tagging.labels[own[0]]}”")
     return labels if len(set(labels.values())) > 1 else {}
 
 
