@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import fsspec
 import pytest
+from ray.util.placement_group import placement_group_table
 from toy_models import ARTICLES
 
 from procedural import Settings, StepModel, train
@@ -77,9 +78,12 @@ def test_an_interrupted_search_resumes_stops_weak_trials_and_keeps_the_best(
         if message.startswith("Trial 3"):
             raise KeyboardInterrupt
 
+    earlier = set(placement_group_table())
     with monkeypatch.context() as patched:
         patched.setattr(progress, "say", interrupt_the_third_trial)
         assert search() == 130
+    held = {group["state"] for id, group in placement_group_table().items() if id not in earlier}
+    assert held == {"REMOVED"}
     assert search() == 0
     (printed, said), card = capsys.readouterr(), StepModel.load(tmp_path / "model").card
     assert "This model is a toy" in printed

@@ -1,6 +1,7 @@
 """The training loop on Ray Tune. Each trial is one worker, which calls the loop itself."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +10,7 @@ import torch
 from ray import tune
 from ray.tune.schedulers import ASHAScheduler
 from ray.tune.search import BasicVariantGenerator
+from ray.util.placement_group import PlacementGroup, placement_group_table, remove_placement_group
 
 from procedural.core import progress, storage
 from procedural.core.errors import ModelError
@@ -39,7 +41,8 @@ def run_tuning(
     job = Job.prepare(f"tune-{trials}", splits, settings)
     trial = tune.with_resources(tune.with_parameters(_try, job=job, lists=splits.train), resources)
     progress.say(f"Trying {trials} settings on {len(splits.train):,} lists")
-    grid = _tuner(trial, job, trials, workers, checkpoints).fit()
+    with _freeing_trials():
+        grid = _tuner(trial, job, trials, workers, checkpoints).fit()
     results = sorted(grid, key=lambda result: result.metrics["trial_id"])  # Resuming reorders them.
     scored = [result for result in results if result.checkpoint and not result.error]
     if failed := [result.error for result in results if result.error]:
@@ -54,6 +57,19 @@ def run_tuning(
         storage.join(checkpoints, job.name),
         tuple(result.config | result.metrics.get("summary", {}) for result in results),
     )
+
+
+@contextmanager
+def _freeing_trials() -> Iterator[None]:
+    """Tune skips its clean-up on a KeyboardInterrupt, and its trials would keep their cores."""
+    earlier, our_job = set(placement_group_table()), ray.get_runtime_context().get_job_id()
+    try:
+        yield
+    except KeyboardInterrupt:
+        for id in set(placement_group_table()) - earlier:
+            if id.endswith(our_job):
+                remove_placement_group(PlacementGroup(ray.PlacementGroupID(bytes.fromhex(id))))
+        raise
 
 
 def _tuner(trial: Any, job: Job, trials: int, workers: int, checkpoints: str) -> tune.Tuner:
