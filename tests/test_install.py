@@ -17,7 +17,7 @@ pytestmark = pytest.mark.install
 
 
 @pytest.mark.parametrize("python", ["3.11.5", "3.14"])
-@pytest.mark.parametrize("platform", ["aarch64-apple-darwin", "aarch64-manylinux_2_28"])
+@pytest.mark.parametrize("platform", ["aarch64-apple-darwin", "aarch64-manylinux_2_31"])
 def test_the_lock_resolves_to_wheels(platform, python, tmp_path):
     """pip's --platform would judge the markers by this machine, and uv does not."""
     command = [sys.executable, "-m", "uv", "pip", "install", "--dry-run", f"--target={tmp_path}"]
