@@ -13,7 +13,7 @@ from procedural.backends.outputs import ModelOutputs
 from procedural.evaluation.methods import Trial
 from procedural.evaluation.references import Told
 from procedural.stages.align.reranking import Array, candidates
-from procedural.stages.lines import embed_lines, lines_of
+from procedural.stages.lines import embed_lines
 from procedural.stages.passages import embed_steps, given_steps
 
 _SOURCES, _SLACK_S = 20, 1.5
@@ -48,7 +48,7 @@ def _examples(trial: Trial) -> Iterator[tuple[dict[str, Array], NDArray[np.bool_
     if not isinstance(told, Told):
         raise SystemExit(f"The reference of {told.task!r} does not say where steps are told")
     own = [s for s in trial.sources if told.method_of[s.id] not in (None, *told.beside)]
-    transcripts = embed_lines({s.id: lines_of(s) for s in own[:_SOURCES]}, outputs)
+    transcripts = embed_lines(own[:_SOURCES], outputs)
     steps = embed_steps(given_steps(told.labels), outputs)
     every = candidates(transcripts, steps, outputs, distinct=True)
     for (id, lines), found in zip(transcripts.items(), every, strict=True):

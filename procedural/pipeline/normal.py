@@ -12,7 +12,7 @@ from procedural.pipeline.result import Found
 from procedural.stages.align.search import search_sources
 from procedural.stages.cluster.choosing import choose_steps
 from procedural.stages.cluster.discovery import discover_steps
-from procedural.stages.lines import embed_lines, is_punctuated, lines_of
+from procedural.stages.lines import embed_lines, is_punctuated
 from procedural.stages.passages import Document, as_passages, embed, given_steps
 from procedural.stages.screen.off_topic import far_from_task
 from procedural.stages.screen.selection import Selection
@@ -38,7 +38,7 @@ def search_within_budget(
     rewords = bool(labels and selection.transcripts and settings.summarize.reword)
     outputs.expected_tokens = discovers * _cost(selection.transcripts, settings)
     outputs.expected_tokens += rewords * rewording_cost(labels)
-    lines = embed_lines({source.id: lines_of(source) for source in selection.used}, outputs)
+    lines = embed_lines(selection.used, outputs)
     selection = _near_task(selection, lines, bool(labels), settings, outputs)
     topics = find_topics(task, {source.id: lines[source.id] for source in selection.transcripts})
     trusted = {id: lines[id] for topic in topics if not topic.doubted for id in topic.sources}
@@ -57,7 +57,7 @@ def search_within_budget(
             raise checks.nothing_listed(outputs.models.name("llm"), task)
     checks.check_discovered(steps)
 
-    tagging = Tagging(steps, search_sources(selection.used, steps, settings, outputs))
+    tagging = Tagging(steps, search_sources(selection.used, lines, steps, settings, outputs))
     selection = selection.without(
         other_jobs(topics, tagging), "it is off topic: it does something other than the task says"
     )

@@ -13,6 +13,7 @@ from procedural.stages.align.reading import Readings, read_transcripts
 from procedural.stages.align.search import search_sources
 from procedural.stages.cluster.agreement import agree_on_steps
 from procedural.stages.cluster.revision import revise_steps
+from procedural.stages.lines import embed_lines
 from procedural.stages.passages import KeyStep, given_steps
 from procedural.stages.screen.selection import Selection
 from procedural.stages.screen.sorting import Sorting, sort_sources
@@ -49,7 +50,7 @@ def read_every_source(
     for id, job in readings.other_jobs.items():
         selection = selection.without([id], f"it is off topic: {job or 'another job'}")
     unread = [s for s in selection.used if s.id not in tags or s.id in readings.other_jobs]
-    tags |= search_sources(unread, steps, settings, outputs)
+    tags |= search_sources(unread, embed_lines(unread, outputs), steps, settings, outputs)
 
     tagging = Tagging(steps, {source.id: tags[source.id] for source in selection.used})
     if discovers:

@@ -6,7 +6,7 @@ cuts that best balance how clauses begin against an even length.
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 
 from procedural.backends.chats import Span
@@ -33,10 +33,9 @@ def lines_of(source: Source) -> tuple[Passage, ...]:
     return tuple(quote(source, split_lines(source.transcript)))
 
 
-def embed_lines(
-    lines: Mapping[str, Sequence[Passage]], outputs: ModelOutputs
-) -> dict[str, Document]:
-    return dict(zip(lines, embed(lines.values(), outputs), strict=True))
+def embed_lines(sources: Sequence[Source], outputs: ModelOutputs) -> dict[str, Document]:
+    documents = embed(map(lines_of, sources), outputs)
+    return {source.id: lines for source, lines in zip(sources, documents, strict=True)}
 
 
 def instruction_axis(outputs: ModelOutputs) -> Vectors:

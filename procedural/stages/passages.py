@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from procedural.backends.chats import Span
 from procedural.backends.outputs import ModelOutputs
 from procedural.backends.protocols import Vectors
+from procedural.core.english import stems
 from procedural.core.text import normal_form
 
 # For one document, in its order: the index of a passage, and of a key step that it speaks of.
@@ -45,6 +46,11 @@ class Document:
     @property
     def texts(self) -> list[str]:
         return [passage.text for passage in self.passages]
+
+    @cached_property
+    def said(self) -> list[set[str]]:
+        """The stems in each passage."""
+        return [set(stems(text)) for text in self.texts]
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from procedural.backends.outputs import ModelOutputs
 from procedural.core.records import Source
 from procedural.core.text import normal_form
 from procedural.stages.align.details import find_remarks
-from procedural.stages.align.reading import described
+from procedural.stages.align.reading import described, step_numbers
 from procedural.stages.lines import lines_of
 from procedural.stages.passages import KeyStep, Occurrence, Passage
 from procedural.stages.questions import (
@@ -54,9 +54,7 @@ def read_lists(
     """The tags of each list for most of whose lines the model gave an answer."""
     lists = {source.id: lines_of(source) for source in sources}
     exact = {step.label: at for at, step in enumerate(steps)}
-    numbers = {
-        normal_form(name): at for at, s in enumerate(steps) for name in (described(s), s.label)
-    }
+    numbers = step_numbers(steps)
     spellings = {normal_form(line.text): line.text for own in lists.values() for line in own}
     meanings: dict[str, int | None] = {"": None, **numbers}
     unknown = sorted(spellings.keys() - meanings.keys())

@@ -136,15 +136,18 @@ def described(step: KeyStep) -> str:
     return one_line(step.label + (f" ({', '.join(step.options)})" if step.options else ""))
 
 
+def step_numbers(steps: Sequence[KeyStep]) -> dict[str, int]:
+    """By the normal form of each name that a reply may use: a label, with or without options."""
+    return {normal_form(name): at for at, s in enumerate(steps) for name in (described(s), s.label)}
+
+
 def _numbered(lines: Sequence[Passage]) -> str:
     return "".join(f"[{n}] {one_line(line.text)}\n" for n, line in enumerate(lines, 1))
 
 
 def _checked(replies: Sequence[_Reply], citations: Citations, steps: Sequence[KeyStep]) -> Tags:
     """Only what names a step of the list, and whose words are in the transcript."""
-    numbers = {
-        normal_form(name): at for at, s in enumerate(steps) for name in (described(s), s.label)
-    }
+    numbers = step_numbers(steps)
     told: dict[int, Occurrence] = {}
     remarks, supplies, uncovered = [], [], []
     for item in (item for r in replies for item in (*r.told, *r.other, *r.remarks, *r.supplies)):

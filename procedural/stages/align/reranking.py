@@ -16,7 +16,7 @@ from scipy.special import expit
 from procedural.backends.outputs import ModelOutputs
 from procedural.backends.protocols import Vectors
 from procedural.backends.requests import RerankRequest
-from procedural.core.english import is_warning, keywords, stems, verb
+from procedural.core.english import is_warning, keywords, verb
 from procedural.stages.align.retrieval import FEWEST_PEERS, Retrieval, margins, retrieve
 from procedural.stages.lines import instruction_axis
 from procedural.stages.passages import Document, KeyStep
@@ -100,7 +100,7 @@ def _names_rival(
 ) -> NDArray[np.bool_]:
     names = np.zeros(lines.shape, dtype=bool)
     for step, ours, theirs in rivals:
-        said = (set(stems(transcript.passages[at].text)) for at in lines[:, step])
+        said = (transcript.said[at] for at in lines[:, step])
         names[:, step] |= [theirs <= words and not ours <= words for words in said]
     return names
 
@@ -134,8 +134,7 @@ def _measured(
     ranks = np.arange(_CANDIDATES).clip(max=count - 1)
     lines = np.argsort(-scores, axis=0, kind="stable")[ranks]
     at = lines, np.arange(len(steps))
-    said = [set(stems(text)) for text in transcript.texts]
-    verbs = [set(map(verb, step.wordings)) for step in steps]
+    said, verbs = transcript.said, [set(map(verb, step.wordings)) for step in steps]
     features = {
         "reranker": np.polyval(_RERANKER_FROM_LIKENESS, found.likeness[at]),
         "likeness": found.likeness[at],

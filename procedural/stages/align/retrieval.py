@@ -11,7 +11,7 @@ from scipy.stats import rankdata
 
 from procedural.backends.neighbours import unit
 from procedural.backends.protocols import Vectors
-from procedural.core.english import keywords, stems, verb
+from procedural.core.english import keywords, verb
 from procedural.stages.passages import Document, KeyStep
 
 _CENTRING, _WORD_WEIGHT = 0.7, 0.5
@@ -63,7 +63,7 @@ def _by_likeness(transcripts: Sequence[Document], steps: Sequence[KeyStep]) -> l
     """
     topic = _CENTRING * np.mean([own.vectors.mean(axis=0) for own in transcripts], axis=0)
     centres = unit(np.array([step.vectors.mean(axis=0) for step in steps]) - topic)
-    said = [[set(stems(text)) for text in own.texts] for own in transcripts]
+    said = [own.said for own in transcripts]
     sayers = Counter(stem for lines in said for line in lines for stem in line)
     weights = _word_weights(steps, sayers, sum(map(len, said)))
     found = []

@@ -11,18 +11,21 @@ from procedural.core.settings import Settings
 from procedural.stages.align.details import find_remarks
 from procedural.stages.align.line_matching import match_lines
 from procedural.stages.align.reranking import best_lines
-from procedural.stages.lines import embed_lines, lines_of
 from procedural.stages.passages import Alignment, Document, KeyStep, embed_steps, occurrences
 from procedural.stages.tagging import Tags
 
 
 def search_sources(
-    sources: Sequence[Source], steps: Sequence[KeyStep], settings: Settings, outputs: ModelOutputs
+    sources: Sequence[Source],
+    documents: Mapping[str, Document],
+    steps: Sequence[KeyStep],
+    settings: Settings,
+    outputs: ModelOutputs,
 ) -> dict[str, Tags]:
+    """`documents` has the embedded lines of each source."""
     if not sources:
         return {}
     steps = embed_steps(steps, outputs)
-    documents = embed_lines({source.id: lines_of(source) for source in sources}, outputs)
     transcripts = {s.id: documents[s.id] for s in sources if not s.steps}
     alignments = _likely_lines(transcripts, steps, settings.align.min_chance, outputs)
     tags = {}

@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 
 from procedural.backends.outputs import ModelOutputs
-from procedural.core.english import is_vague, keywords, stems, things, verb
+from procedural.core.english import is_vague, keywords, things, verb
 from procedural.core.hashing import digest
 from procedural.core.settings import Granularity
 from procedural.stages.align.reranking import Array, BestLines, best_lines
@@ -63,7 +63,7 @@ def choose_steps(
 
 def _named(own_things: Sequence[set[str]], transcripts: Collection[Document]) -> Array:
     """`[transcript, step]` is whether it says half of the step's things anywhere."""
-    said = [set(stems(" ".join(lines.texts))) for lines in transcripts]
+    said = [set[str]().union(*lines.said) for lines in transcripts]
     return np.array([[2 * len(own & words) >= len(own) for own in own_things] for words in said])
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from procedural.backends.neighbours import unit
-from procedural.core.english import keywords, stems
+from procedural.core.english import keywords
 from procedural.core.hashing import digest
 from procedural.stages.passages import Document
 from procedural.stages.tagging import Tagging
@@ -36,7 +36,7 @@ def find_topics(task: str, transcripts: Mapping[str, Document]) -> list[Topic]:
         return [Topic(ids)] if ids else []
     groups = _clusters(transcripts)
     title = keywords(task)
-    said = {id: set(stems(" ".join(transcripts[id].texts))) for id in ids}
+    said = {id: set[str]().union(*transcripts[id].said) for id in ids}
     shares = np.array([[np.mean([w in said[id] for id in g]) for w in title] for g in groups])
     large = np.array([len(group) >= max(3, _SMALLEST_WITNESS * len(ids)) for group in groups])
     merits = (shares.sum(axis=1) + shares[:, :1].sum(axis=1)) * large  # The verb counts twice.
