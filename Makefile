@@ -5,7 +5,7 @@ LLM ?=
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo demo-train test test-install test-slow lint setup readers
+.PHONY: demo demo-train test test-firefox test-install test-slow lint setup readers
 
 demo: $(READY)
 	$(BIN)/procedural graph examples/repot --out out/demo $(if $(LLM),--llm "$(LLM)")
@@ -23,6 +23,9 @@ test: $(READY)
 test-install: $(READY)
 	$(BIN)/pytest -m install
 
+test-firefox: $(READY)
+	TEST_BROWSER=firefox $(BIN)/pytest tests/test_page.py tests/test_editor.py
+
 test-slow: $(READY)
 	$(BIN)/pytest -m slow
 
@@ -34,9 +37,10 @@ lint: $(READY)
 
 setup: $(READY)
 
-# Mermaid's own renderer, for the test of that export.
+# Programs that the tests read our exports and pages with.
 readers:
-	npm install --prefix . --no-save --no-audit --no-fund --ignore-scripts --silent mermaid@13.0.0
+	npm install --prefix . --no-save --no-audit --no-fund --ignore-scripts --silent \
+		axe-core@4.14.1 bpmn-js@18.33.1 mermaid@13.0.0
 
 $(READY): pyproject.toml requirements-dev.txt
 	@$(PYTHON) -I procedural/core/platforms.py

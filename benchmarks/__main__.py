@@ -46,6 +46,8 @@ TABLES: dict[str, Callable[[Data], Iterable[Mapping[str, object]]]] = {
     "ids": lists.ids,
     "check": questions.check,
     "matching": questions.matching,
+    "matching_llm": questions.matching_llm,
+    "matching_weights": questions.matching_weights,
     "recovery": recovery.recovery,
     "calibration": recovery.calibration,
     "inference": cost.inference,

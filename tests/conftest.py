@@ -159,7 +159,8 @@ def toy_folders(tmp_path_factory, glove):
 
 @pytest.fixture(scope="module")
 def browser():
-    from programs import chromium
+    """`make test-firefox` chooses the other one."""
+    from programs import launched
 
-    with chromium() as running:
+    with launched(os.environ.get("TEST_BROWSER", "chromium")) as running:
         yield running

@@ -54,6 +54,17 @@ SEEDS = graph_of(
     task="sow sweet peas",
 )
 
+TWO_WAYS = graph_of(
+    [
+        {"id": "boil", "alternatives": ["grind", "press"], "support": 3},
+        {"id": "steep", "alternatives": ["grind", "press"], "requires": [["boil"]], "support": 3},
+        {"id": "grind", "alternatives": ["boil", "steep"]},
+        {"id": "press", "alternatives": ["boil", "steep"], "requires": [["grind"]]},
+        {"id": "serve", "requires": [["steep"], ["press"]]},
+    ],
+    task="make a hot drink",
+)
+
 _WARNINGS = [
     {"quote": "never soak them in hot water", "source": "a", "start": 11},
     {"quote": "always use <b>hot</b> water", "source": "c", "start": 2},

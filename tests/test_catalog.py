@@ -10,7 +10,7 @@ from procedural.service.refusals import BusyError
 
 
 def watching(folder):
-    return catalog.Catalog(folder, encode=None, refresh_s=0)
+    return catalog.Catalog(folder, names=lambda graph: None, refresh_s=0)
 
 
 def test_graphs_come_change_and_go(store):

@@ -1,4 +1,7 @@
+import errno
 import json
+import os
+from concurrent.futures import ThreadPoolExecutor
 
 import networkx as nx
 import pytest
@@ -7,12 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from samples import COUNTER, LABEL, STEPS, TAPE, WEIGH, orders, parcel_order, step_lists
 
-from procedural import Guide, InputError, Settings, TaskGraph, build
+from procedural import Guide, InputError, Settings, Source, TaskGraph, build
 from procedural.backends.models import Models
 from procedural.cli.app import main
-from procedural.editing.apply import apply_edits
+from procedural.editing.apply import apply_edits, as_kept
 from procedural.editing.edits import parse_edit
-from procedural.editing.file import append_edit, read_edits
+from procedural.editing.file import read_edits, with_edits, without_last_edit
+from procedural.editing.store import Store
 from procedural.query.step_names import lazy_encoder
 from procedural.sources.jsonl import as_record
 
@@ -50,6 +54,83 @@ def test_methods_follow_the_edits_of_their_steps():
         ("fill", way, "sow", "cover", "water-well") for way in ("soak", "nick")
     ]
     assert (graph.supplies, graph.draft) == (ANNOTATED.supplies, ANNOTATED.draft)
+
+
+def warnings(graph):
+    return {s.id: [w.quote for w in s.warnings] for s in graph.steps if s.warnings}
+
+
+def test_warnings_are_added_and_removed_and_outlive_their_step():
+    graph = edited(ANNOTATED, {"warn": "sow", "text": "Wear gloves"}, {"drop": "soak"})
+    assert warnings(graph) == {"sow": ["Wear gloves", "never soak them in hot water"]}
+    assert "hot water" in graph.edits[-1].note
+    assert warnings(edited(graph, {"unwarn": "sow", "words": "HOT"})) == {"sow": ["Wear gloves"]}
+    assert "Several" in edited(graph, {"unwarn": "sow", "words": "e"}).edits[-1].note
+
+
+def test_a_quote_is_moved_or_removed_and_the_counts_follow():
+    graph = edited(
+        SEEDS, {"move": "tag", "source": "a", "onto": "nick"}, {"unquote": "sow", "source": "c"}
+    )
+    assert [steps(graph)[id].support for id in ("tag", "nick", "sow")] == [0, 2, 2]
+    assert {edge.disagree for edge in graph.edges if edge.later == "sow"} == {0, 1}
+    assert [m.step for m in graph.sources[2].mentions] == ["soak", "fill", "cover"]
+    assert not edited(SEEDS, {"unquote": "sow", "source": "c", "words": "x"}).edits[0].applied
+
+
+def test_an_approval_ends_a_draft_but_not_that_of_another_graph():
+    kept = as_kept(parse_edit({"approve": "now"}), ANNOTATED, ENCODE)
+    approved = apply_edits(ANNOTATED, [kept], ENCODE)
+    assert (approved.draft, approved.notes) == ((), ())
+    assert apply_edits(edited(ANNOTATED, {"drop": "tag"}), [kept], ENCODE).draft
+
+
+def test_a_wording_holds_in_a_build_and_in_questions(tmp_path, configure):
+    (file := tmp_path / "edits.yaml").write_text(f"- wording: Do the thing\n  means: {WEIGH}")
+    other = [step.replace(WEIGH, "do the thing") for step in STEPS]
+    graph = build(step_lists(*[STEPS] * 4, *[other] * 4), settings=configure(), edits=file)
+    assert orders(graph) == orders(build(step_lists(*[STEPS] * 8), settings=configure()))
+    assert {(step.support, step.optional) for step in graph.steps} == {(8, False)}
+    assert [mention.quote for mention in graph.sources[-1].mentions] == other
+    guide = Guide(graph.model_copy(update={"sources": ()}), configure(encoder="no/such"))
+    assert guide.check(other).ok and guide.next(["Do the thing."]).matches[0].by == "wording"
+
+
+def test_an_added_step_is_looked_for_in_the_sources(tmp_path, configure):
+    (file := tmp_path / "edits.yaml").write_text("- add: Draw a smiley on the box")
+    spoken = f"{STEPS[0]}. Now I draw a little smiley on the box. {STEPS[1]}. {STEPS[2]}."
+    sources = [
+        *step_lists(*[STEPS] * 6, [*STEPS, "draw smiley on box!"]),
+        Source(id="z", text=spoken),
+    ]
+    settings = configure(summarize={"reword": False})
+    graph = build(sources, steps=STEPS, settings=settings, edits=file)
+    assert steps(graph)["draw-a-smiley-on-the-box"].support == 2
+    assert graph.sources[-1].mentions[1].quote == "Now I draw a little smiley on the box."
+
+
+def test_edits_made_at_once_are_all_kept_and_can_be_undone(tmp_path):
+    SEEDS.save(tmp_path / "graph.json")
+    with ThreadPoolExecutor(6) as pool:
+        edits = ([parse_edit({"add": f"New {number}"})] for number in range(6))
+        list(pool.map(lambda edit: Store(str(tmp_path), None, ENCODE).apply(edit), edits))
+    assert len(TaskGraph.load(tmp_path).steps) == len(SEEDS.steps) + 6
+    assert [main(["edit", str(tmp_path), "undo"]) for _ in range(7)] == [0] * 6 + [2]
+    assert (TaskGraph.load(tmp_path), read_edits(tmp_path / "edits.yaml")) == (SEEDS, [])
+
+
+def test_a_full_disk_leaves_the_old_files_whole(tmp_path, monkeypatch):
+    SEEDS.save(tmp_path / "graph.json")
+    assert main(["edit", str(tmp_path), "move", "tag", "a", "sow"]) == 0
+    before, room = {file: file.read_bytes() for file in tmp_path.iterdir()}, [True] * 3
+
+    def fills_up(_):
+        if not (room and room.pop()):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", fills_up)
+    assert main(["edit", str(tmp_path), "warn", "sow", "Mind the gap"]) == 1
+    assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
 
 
 def test_a_step_after_an_optional_one_waits_for_what_that_one_needs():
@@ -132,9 +213,10 @@ def test_the_command_keeps_a_correction_for_the_next_build(tmp_path, capsys):
 
 def test_adding_an_edit_keeps_a_persons_comments_and_any_label_as_text(tmp_path):
     (file := tmp_path / "edits.yaml").write_text("# Mine\r\n- Drop: no\r\n", encoding="utf-16")
-    append_edit(file, edit := parse_edit({"add": 'a: "b" #1'}))
+    file.write_bytes(with_edits(file, [edit := parse_edit({"add": 'a: "b" #1', "after": "c"})]))
     assert read_edits(file) == [parse_edit({"drop": "no"}), edit]
     assert file.read_text(encoding="utf-8").startswith("# Mine")
+    assert without_last_edit(file).decode().splitlines() == ["# Mine", "- Drop: no"]
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-from pathlib import Path
 from xml.etree import ElementTree
 
 import networkx as nx
@@ -11,21 +10,14 @@ import pygraphviz
 import pytest
 from graphs import ANNOTATED, CANDLE, ODD, ODD_LABELS, SEEDS, graph_of, graphs
 from hypothesis import given
-from markdown_it import MarkdownIt
-from programs import missing
+from programs import from_npm
 from pyperplan.planner import SEARCHES, search_plan
 
 from procedural import Guide, export_graph
 from procedural.cli.app import main
 from procedural.export.formats import FORMATS
 
-MERMAID = Path(__file__).parents[1] / "node_modules/mermaid/dist/mermaid.min.js"
 SVG = "{http://www.w3.org/2000/svg}"
-
-
-def paragraphs(markdown):
-    inlines = (t.children for t in MarkdownIt().parse(markdown) if t.type == "inline")
-    return ["".join(part.content for part in parts if part.type == "text") for parts in inlines]
 
 
 def solved(graph, folder):
@@ -35,37 +27,15 @@ def solved(graph, folder):
     return [action.name.strip("() ").removeprefix("do-").partition("_")[0] for action in plan]
 
 
-def test_markdown_is_one_method_with_its_details():
-    assert paragraphs(export_graph(CANDLE, "markdown"))[1:5] == [
-        "[ ] Trim the wick",
-        "Amount: “leave half an inch” (a at 1:08)",
-        "[ ] Strike a match (repeat as needed)",
-        "[ ] Light the wick",
-    ]
-    assert paragraphs(export_graph(ODD, "markdown")) == [
-        ODD.task,
-        *(f"[ ] {x}" for x in ODD_LABELS),
-    ]
-
-
-def test_markdown_has_sections_options_supplies_and_both_sides_of_a_dispute():
-    _, _, supplies, section, first, _, warning, *_ = paragraphs(export_graph(ANNOTATED, "markdown"))
-    assert (supplies, section) == ("Tools and materials: tray", "Prepare")
-    assert first.endswith("(peat or coir)")
-    assert "Another source disagrees: “always use <b>hot</b> water”" in warning
-
-
-@pytest.mark.parametrize("format", sorted(FORMATS.keys() - {"csv", "pddl-problem"}))
+@pytest.mark.parametrize("format", sorted(FORMATS.keys() - {"csv", "docx", "pddl-problem"}))
 def test_an_export_says_that_it_is_a_draft_only_if_it_is_one(format):
     assert "draft" in export_graph(ANNOTATED, format).lower()
     assert "draft" not in export_graph(SEEDS, format).lower()
 
 
 def test_mermaid_draws_the_labels_and_the_gates(browser):
-    if not MERMAID.exists():
-        missing("mermaid, which `make readers` installs")
     page = browser.new_page()
-    page.add_script_tag(path=MERMAID)
+    page.add_script_tag(path=from_npm("mermaid/dist/mermaid.min.js"))
     render = "async text => { document.body.innerHTML = (await mermaid.render('g', text)).svg }"
     page.evaluate(render, export_graph(ODD, "mermaid"))
     unwrapped = [text.replace(" ", "") for text in page.locator(".node").all_text_contents()]

@@ -1,5 +1,6 @@
 """A user's own language model and encoder."""
 
+import json
 import re
 import zlib
 
@@ -9,7 +10,7 @@ from graphs import SEEDS
 from samples import PARCEL_ORDERS, STEPS, orders, parcel_order, step_lists, transcript
 from scripted_server import listed_imperatives
 
-from procedural import Guide, InputError, UnclearStepError, build, show_progress
+from procedural import Guide, InputError, ModelError, UnclearStepError, build, show_progress
 
 VIDEOS = [transcript(number) for number in range(5)]
 LISTS = step_lists(*map(parcel_order, range(6)))
@@ -84,11 +85,19 @@ def test_progress_is_shown_only_on_request(configure, capsys):
     assert "Ordering 5 steps" in capsys.readouterr().err
 
 
+def answering(steps):
+    return lambda _: json.dumps({"entries": [{"entry": 1, "steps": steps}]})
+
+
 def test_a_guide_matches_words_with_the_given_models(configure):
     step, settings = SEEDS.steps[1], configure(encoder="no/such")
     reordered = " ".join(step.label.split()[::-1])
     assert Guide(SEEDS, settings, encoder=BagOfWords()).before(reordered).step.id == step.id
-    assert Guide(SEEDS, settings, llm=lambda _: "2.").before("that thing").step.id == step.id
-    for reply in ("0", "99", "1 or 2"):
+    assert Guide(SEEDS, settings, llm=answering([2])).before("that thing").step.id == step.id
+    for steps in ([], [99], [1, 2]):
         with pytest.raises(UnclearStepError):
-            Guide(SEEDS, settings, llm=lambda _, reply=reply: reply).before("that thing")
+            Guide(SEEDS, settings, llm=answering(steps)).before("that thing")
+    told = Guide(SEEDS, settings, llm=answering([1, 2])).next(["the first two"])
+    assert [step.id for step in told.next] == ["sow"]
+    with pytest.raises(ModelError, match="no usable reply"):
+        Guide(SEEDS, settings, llm=lambda _: "Sorry").next(["that thing"])

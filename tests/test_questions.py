@@ -1,9 +1,10 @@
 import json
 
 import pytest
-from graphs import CANDLE, SEEDS, graph_of, graphs
+from graphs import ANNOTATED, CANDLE, SEEDS, TWO_WAYS, graph_of, graphs
 from hypothesis import given
 from hypothesis import strategies as st
+from scripted_server import completion
 
 from procedural import Guide, InputError, UnclearStepError
 from procedural.cli.app import main
@@ -28,6 +29,75 @@ def ids(steps):
 def test_next_keeps_to_one_method_and_lets_an_optional_step_pass(done, ready, finished):
     reply = GUIDE.next(done)
     assert (ids(reply.next), reply.finished) == (ready, finished)
+
+
+def test_mixed_methods_are_said_and_are_no_finish():
+    reply = Guide(TWO_WAYS).next(["boil", "grind"])
+    assert (reply.mixed, reply.finished) == ((("boil", "grind"),), False)
+    assert (ids(reply.next), ids(reply.left)) == (["steep"], ["steep", "serve"])
+    assert ids(Guide(TWO_WAYS).next(["boil", "grind", "press"]).left) == ["serve"]
+
+
+def test_next_gives_warnings_and_the_clearest_quotes():
+    soak = Guide(ANNOTATED).next().next[1]
+    [warning] = soak.warnings
+    assert (warning.quote, warning.link) == (
+        "never soak them in hot water",
+        "https://youtu.be/a?t=11s",
+    )
+    assert warning.contradicted_by.source == "c"
+    assert [quote.source for quote in soak.quotes] == ["a", "c"]
+
+
+def test_on_request_it_assumes_only_what_must_have_been_done():
+    assert ids(GUIDE.next(["sow"]).next)[0] == "fill"
+    reply = GUIDE.next(["sow"], assume=True)  # Soaked or nicked? Neither is claimed, or offered.
+    assert list(map(ids, (reply.assumed, reply.next, reply.left))) == [
+        ["fill"],
+        ["tag", "cover"],
+        ["cover"],
+    ]
+    assert ids(Guide(TWO_WAYS).next(["serve", "grind"], assume=True).assumed) == ["press"]
+    assert Guide(TWO_WAYS).next(["serve"], assume=True).finished
+
+
+@pytest.mark.parametrize(
+    ("report", "done"),
+    [
+        ("I filled the tray with compost and soaked the seeds", ["fill", "soak"]),
+        ("OK, I've sown the seeds. Then I wrote a name tag!", ["sow", "tag"]),
+        ("I soaked the seeds, should I fill the tray?", ["soak"]),
+        ("I haven't filled the tray but nicked the seed coats", ["nick"]),
+        ("I filled the tray with compost and walked the dog", ["fill"]),
+        ("I filled the tray with compost and soil", ["fill"]),
+        ("Should I soak the seeds overnight?", []),
+        ("Soak the seeds overnight?", []),
+        ("I didn't soak the seeds and sow the seeds", []),
+        ("I’m going to put the lid on", []),
+        ("I still need to sow the seeds", []),
+    ],
+)
+def test_a_report_counts_the_steps_that_it_says_are_done(report, done):
+    reply = GUIDE.next([report], skip_unclear=True)
+    assert [match.step for match in reply.matches] == done
+    assert done or reply.unclear
+
+
+def test_another_action_on_the_same_thing_is_not_the_step():
+    guide = Guide(
+        graph_of(
+            [{"id": "a", "label": "Verify the address"}, {"id": "b", "label": "Approve the order"}]
+        )
+    )
+    run = ["Change the address", "Update the address", "Reject the order", "Check the address"]
+    assert guide.check(run).steps == (None, None, None, "a")
+
+
+def test_the_command_has_a_served_model_do_the_matching(tmp_path, capsys, server):
+    SEEDS.save(tmp_path / "graph.json")
+    server.chat = lambda _: completion('{"entries": [{"entry": 1, "steps": [1, 3]}]}')
+    assert main(["next", str(tmp_path), "--done=both", "--llm=any", f"--llm-url={server.url}"]) == 0
+    assert capsys.readouterr().out.startswith("Sow the seeds")
 
 
 def test_before_tells_what_is_always_needed_from_what_is_not():
@@ -109,7 +179,14 @@ def test_the_commands_give_the_same_answers(tmp_path, capsys):
         assert main([command, str(tmp_path), *options]) == 0
         return capsys.readouterr().out
 
-    assert run("next", "--done=soak") == "Fill the tray with compost  (fill)\n"
+    assert run("next", "--done=soak").splitlines()[:2] == [
+        "Fill the tray with compost  (fill)",
+        '  a at 0:00: "a says fill" https://youtu.be/a?t=0s',
+    ]
+    assert "mixed two methods" in run("next", "--done=soak", "--done=nick")
+    assert "(cover)" in run(
+        "next", "--done=sow", "--done=walk the dog", "--assume", "--skip-unclear"
+    )
     assert run("plan", "sow", "--json").strip() == GUIDE.plan("sow").model_dump_json()
     assert "Write a name tag" in run("optional") and "any one of" in run("before", "sow")
     told = run("check", str(tmp_path / "monday.txt"))

@@ -124,10 +124,9 @@ def _build(plan: Plan, task: Task, outputs: _CachedOutputs) -> Entry:
         steps=len(graph.steps),
         unapplied=tuple(report.edit for report in graph.edits if not report.applied),
     )
-    files = {_PAGE: render_page(graph).encode(), _GRAPH: graph.to_bytes()}
+    files = {_PAGE: render_page(graph, in_batch=True).encode(), _GRAPH: graph.to_bytes()}
     files[_RECEIPT] = _RECEIPTS.dump_json(_Receipt(inputs, list(map(_hash, files.values())), entry))
-    for name, content in files.items():
-        storage.write(storage.join(folder, name), content)
+    storage.write_together({storage.join(folder, name): data for name, data in files.items()})
     return entry
 
 

@@ -7,7 +7,8 @@ from procedural.batch.plan import Plan
 from procedural.batch.tasks import Task
 from procedural.core import progress, storage
 from procedural.core.settings import Settings
-from procedural.distributed.batch import INDEX, planned, run_batch
+from procedural.distributed.batch import planned, run_batch
+from procedural.export.index import INDEX
 
 
 def batch(options: Namespace, settings: Settings) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from procedural.cli.config import gather_settings
 from procedural.core import progress, storage
-from procedural.core.errors import InputError, ModelError
+from procedural.core.errors import DiskFullError, InputError, ModelError
 from procedural.core.records import Source
 from procedural.core.settings import Settings
 from procedural.sources.files import read_steps
@@ -27,7 +27,7 @@ def run(options: Namespace) -> int:
             return status
         except (InputError, ModelError) as error:
             progress.say(f"Error: {error}")
-            return BAD_INPUT if isinstance(error, InputError) else PARTLY_FAILED
+            return PARTLY_FAILED if isinstance(error, ModelError | DiskFullError) else BAD_INPUT
         except KeyboardInterrupt:
             progress.say("Interrupted. Finished work is kept: run again to resume.")
             return INTERRUPTED
@@ -45,8 +45,9 @@ def _graph(options: Namespace) -> int:
     )
     status = _warn_of_unreadable(sources)
 
-    from procedural.cli.edit import edits_for, publish, unapplied
+    from procedural.cli.edit import edits_for, unapplied
     from procedural.cli.report import describe_graph
+    from procedural.export.files import graph_files, page_of
     from procedural.graph.model import TaskGraph
     from procedural.pipeline.building import build
 
@@ -55,8 +56,8 @@ def _graph(options: Namespace) -> int:
     graph = build(
         sources, task=options.task, steps=steps, settings=settings, previous=previous, edits=edits
     )
-    page = publish(graph, storage.join(options.out, "graph.json"))
-    print(describe_graph(graph, storage.absolute(page)))
+    storage.write_together(graph_files(graph, location := storage.join(options.out, "graph.json")))
+    print(describe_graph(graph, storage.absolute(page_of(location))))
     return max(status, _warn(unapplied(graph.edits)))
 
 
@@ -80,16 +81,18 @@ def _edit(options: Namespace) -> int:
 
 
 def _export(options: Namespace) -> int:
-    from procedural.export.formats import caveat, export_graph
+    from procedural.export.formats import caveat, export_bytes
     from procedural.graph.model import TaskGraph
 
     graph = TaskGraph.load(options.graph)
-    exported = export_graph(graph, options.format)
+    exported = export_bytes(graph, options.format, options.method, not options.no_quotes)
     if options.out:
-        storage.write(options.out, exported.encode())
+        storage.write(options.out, exported)
+    elif options.format.lower() == "docx" and sys.stdout.isatty():
+        raise InputError("A Word file cannot be shown here. Give --out FILE.docx.")
     else:
-        sys.stdout.buffer.write(exported.encode())  # Its line ends are part of its format.
-    if note := caveat(graph, options.format):
+        sys.stdout.buffer.write(exported)  # Its line ends are part of its format.
+    if note := caveat(graph, options.format, options.method):
         progress.say(f"Note: {note}")
     return SUCCESS
 

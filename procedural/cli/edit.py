@@ -1,6 +1,5 @@
 """`procedural edit`, and the corrections of `procedural graph`."""
 
-import posixpath
 from argparse import Namespace
 from collections.abc import Iterable
 
@@ -10,37 +9,29 @@ from procedural.backends.models import Models
 from procedural.core import progress, storage
 from procedural.core.errors import InputError, describe
 from procedural.core.settings import Settings
-from procedural.editing.apply import apply_edits, with_labels
 from procedural.editing.edits import KINDS, Edit
-from procedural.editing.file import EDITS, append_edit, read_edits
-from procedural.export.page import render_page
-from procedural.graph.model import EditReport, TaskGraph
+from procedural.editing.file import EDITS
+from procedural.editing.store import Store
+from procedural.graph.model import EditReport
 from procedural.query.step_names import lazy_encoder
 
 
 def edit(options: Namespace, settings: Settings) -> list[str]:
     """Returns a warning for each edit in the file that could not be applied."""
-    location = options.graph
-    if storage.is_folder(location):
-        location = storage.join(location, "graph.json")
-    file = options.edits or posixpath.join(storage.parent(location), EDITS)
-    stored, encode = TaskGraph.load(location), lazy_encoder(Models(settings))
-    filed = read_edits(file) if options.kind == "apply" or storage.exists(file) else []
-    graph = apply_edits(stored, _pending(stored, filed, file), encode)
-    if options.kind != "apply":
-        typed = _typed(options)
-        kept = with_labels(typed, graph, encode)
-        graph = apply_edits(graph, [kept], encode)
-        if not graph.edits[-1].applied:
-            raise InputError(f"{typed} was not applied. {graph.edits[-1].note}")
-        storage.check_writable(storage.parent(location))
-        append_edit(file, kept)  # First, so that a crash leaves it to be applied next time.
-    publish(graph, location)
-    made = graph.edits[len(stored.edits) :]
+    store = Store(options.graph, options.edits, lazy_encoder(Models(settings)))
+    if options.kind is None:
+        from procedural.service.editor import run_editor
+
+        run_editor(store, options.port, opens_browser=not options.no_browser)
+        return []
+    if options.kind == "undo":
+        print(progress.printable(f"Undone: {store.undo().edit}."))
+        return []
+    made = store.apply([] if options.kind == "apply" else [_typed(options)])
     for report in made:
         if report.applied:
             print(progress.printable(f"Applied: {report.edit}. {report.note or ''}".strip()))
-    progress.say(f"The corrections are in {file}")
+    progress.say(f"The corrections are in {store.file}")
     return unapplied(made)
 
 
@@ -52,26 +43,8 @@ def edits_for(folder: str) -> str | None:
     return file
 
 
-def publish(graph: TaskGraph, location: str) -> str:
-    """Write a graph, and its page beside it. Returns the page's place."""
-    page = location.removesuffix(".json") + ".html"
-    storage.write(page, render_page(graph).encode())
-    graph.save(location)
-    return page
-
-
 def unapplied(reports: Iterable[EditReport]) -> list[str]:
     return [f"{one.edit} was not applied. {one.note}" for one in reports if not one.applied]
-
-
-def _pending(graph: TaskGraph, filed: list[Edit], file: str) -> list[Edit]:
-    had = [report.edit for report in graph.edits]
-    if list(map(str, filed[: len(had)])) != had:
-        raise InputError(
-            f"{file} does not begin with the corrections that the graph has. Name their file with"
-            " --edits. To change or undo one, run `procedural graph` again with the file."
-        )
-    return filed[len(had) :]
 
 
 def _typed(options: Namespace) -> Edit:

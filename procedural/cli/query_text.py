@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from procedural.core.text import normal_form
 from procedural.graph.evidence import cite
 from procedural.graph.model import TaskGraph
 from procedural.query import replies
@@ -15,9 +16,20 @@ class AnswerText:
         self._labels = {step.id: step.label for step in graph.steps}
 
     def next(self, reply: replies.Next) -> Iterator[str]:
+        for pair in reply.mixed[:1]:
+            yield f"You have mixed two methods: {self._listed(pair, 'and')}."
+            if reply.left:
+                yield f"To finish by one, do: {'; '.join(step.label for step in reply.left)}"
         if reply.finished:
             yield "The task is finished." + (" You may still do:" if reply.next else "")
-        yield from map(self._step, reply.next)
+        for step in reply.next:
+            yield self._step(step)
+            for warning in step.warnings:
+                yield f"  Warning: {warning.quote}"
+                if warning.contradicted_by:
+                    yield f"    Another source disagrees: {warning.contradicted_by.quote}"
+            told = [q for q in step.quotes if normal_form(q.quote) != normal_form(step.label)]
+            yield from _quoted(told, "  ")
 
     def before(self, reply: replies.Before) -> Iterator[str]:
         yield from self._sections(
@@ -66,6 +78,11 @@ class AnswerText:
         for match in reply.matches:
             if match.step and match.by == "meaning":
                 yield f'"{match.words}" was taken for "{self._labels[match.step]}".'
+
+    def progress(self, reply: replies.Progress) -> Iterator[str]:
+        yield from (f"Not counted: {match.doubt}" for match in reply.unclear)
+        if reply.assumed:
+            yield f"Assumed to be done: {'; '.join(step.label for step in reply.assumed)}"
 
     def _step(self, step: StepName) -> str:
         remarks = [

@@ -31,6 +31,35 @@ _POLES = (
     ({"start"}, {"stop"}),
     ({"left"}, {"right"}),
 )
+OPPOSITES = (
+    ("tighten", "loosen"),
+    ("raise lift", "lower"),
+    ("add attach insert install mount", "remove detach"),
+    ("fill", "empty drain"),
+    ("heat warm", "cool chill"),
+    ("freeze", "thaw"),
+    ("wet", "dry"),
+    ("inflate", "deflate"),
+    ("increase", "decrease reduce"),
+    ("push", "pull"),
+    ("enable", "disable"),
+    ("enter", "leave exit"),
+    ("approve accept", "reject decline deny"),
+    ("send", "receive"),
+    ("buy", "sell"),
+    ("create", "delete cancel"),
+)
+_IRREGULAR_VERBS = """beat/beaten bend/bent bind/bound blow/blew/blown break/broke/broken
+bring/brought build/built buy/bought catch/caught choose/chose/chosen cut/cut dig/dug
+draw/drew/drawn drink/drank drive/drove/driven eat/ate/eaten feed/fed find/found fly/flew/flown
+freeze/froze/frozen get/got/gotten give/gave/given go/went/gone grind/ground hang/hung hold/held
+keep/kept lay/laid leave/left let/let light/lit make/made pay/paid put/put read/read ride/rode
+run/ran sell/sold send/sent set/set shake/shook/shaken shut/shut sit/sat slide/slid sow/sown
+spin/spun split/split spread/spread stand/stood stick/stuck strike/struck sweep/swept
+take/took/taken tear/tore/torn tell/told throw/threw/thrown wear/wore write/wrote/written"""
+IRREGULAR_PAST = {
+    past: forms.split("/")[0] for forms in _IRREGULAR_VERBS.split() for past in forms.split("/")[1:]
+}
 # What an encoder compares a line with, to tell the one from the other.
 INSTRUCTIONS = (
     "now take it and put it in",

@@ -11,6 +11,10 @@ class StorageError(InputError):
     """A store did not answer. That says nothing of the file that was asked for."""
 
 
+class DiskFullError(StorageError):
+    """Nothing is wrong with the input, and the same command works once there is room."""
+
+
 class SetupError(InputError):
     """A model or package that a file needs is missing. That says nothing of the file."""
 

@@ -252,6 +252,7 @@ class Settings(Group):
     ranker_url: Url | None = None
     encoder: Annotated[Name, AfterValidator(_encoder)] = "sentence-transformers/all-MiniLM-L6-v2"
     reranker: Name | None = ENGLISH_RERANKER
+    match_with: Literal["encoder", "llm"] = "encoder"
     language: Annotated[str, AfterValidator(language_code)] | None = None
     transcriber: Name = "openai/whisper-small"
     model: Name | None = None

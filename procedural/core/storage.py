@@ -1,14 +1,16 @@
 """Files by path or URL, through fsspec."""
 
+import errno
 import gzip
 import os
 import posixpath
 import time
 import uuid
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,12 +18,13 @@ from fsspec import AbstractFileSystem
 from fsspec.core import url_to_fs
 from fsspec.implementations.local import LocalFileSystem
 
-from procedural.core.errors import InputError, StorageError, first_line
+from procedural.core.errors import DiskFullError, InputError, StorageError, first_line
 
 Location = str | os.PathLike[str]
 T = TypeVar("T")
 
 _LONGEST_PAUSE_S = 8
+_NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 _READ, _WRITTEN = "read", "written"
 _FIXES = {_READ: "Check the path.", _WRITTEN: "Free it or choose another place."}
 
@@ -152,23 +155,44 @@ def read_each(
 
 def download(location: Location, file: Path) -> None:
     """Copy a file that may be larger than memory. The copy appears whole."""
-    with _draft_of(file) as draft:
+    draft = _draft_beside(file)
+    try:
         _ask(location, _READ, lambda filesystem, path: filesystem.get_file(path, str(draft)))
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def write(location: Location, data: bytes) -> None:
     """Write a file so that a reader finds the old content or the new, never a part."""
+    write_together({os.fspath(location): data})
 
-    def put(filesystem: AbstractFileSystem, path: str) -> None:
+
+def write_together(files: Mapping[str, bytes]) -> None:
+    """In order. On a disk, no file is replaced until there has been room for them all."""
+    drafts: dict[str, Path] = {}
+
+    def put(location: str, filesystem: AbstractFileSystem, path: str) -> None:
         if not isinstance(filesystem, LocalFileSystem):
-            filesystem.pipe_file(path, data)  # One PUT, which an object store applies whole.
+            filesystem.pipe_file(path, files[location])  # One PUT, which a store applies whole.
             return
-        with _draft_of(Path(path)) as draft, draft.open("wb") as file:
-            file.write(data)
+        drafts[location] = _draft_beside(Path(path))
+        with drafts[location].open("wb") as file:
+            file.write(files[location])
             file.flush()
             os.fsync(file.fileno())
 
-    _ask(location, _WRITTEN, put)
+    def replace(location: str, _: AbstractFileSystem, path: str) -> None:
+        drafts[location].replace(path)
+
+    try:
+        for location in files:
+            _ask(location, _WRITTEN, partial(put, location))
+        for location in drafts:
+            _ask(location, _WRITTEN, partial(replace, location))
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
 
 
 def remove(folder: Location) -> None:
@@ -230,6 +254,8 @@ def _ask(location: Location, verb: str, request: Callable[[AbstractFileSystem, s
         except Exception as error:  # botocore, aiohttp and s3fs each have errors of their own.
             cause = getattr(error, "strerror", None) or first_line(error)
             problem = f"{location}: cannot be {verb} ({cause})."
+            if getattr(error, "errno", None) in _NO_ROOM:
+                raise DiskFullError(f"{problem} Free some space, and run again.") from error
             if is_local or isinstance(error, FileNotFoundError | PermissionError):
                 fix = _FIXES[verb] if is_local else "Check the bucket, the path and your rights."
                 raise InputError(f"{problem} {fix}") from error
@@ -240,12 +266,6 @@ def _ask(location: Location, verb: str, request: Callable[[AbstractFileSystem, s
         pause = min(2 * pause, _LONGEST_PAUSE_S)
 
 
-@contextmanager
-def _draft_of(path: Path) -> Iterator[Path]:
+def _draft_beside(path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        yield draft
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    return path.with_name(f".{uuid.uuid4().hex}.tmp")

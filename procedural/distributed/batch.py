@@ -13,10 +13,8 @@ from procedural.core import progress, storage
 from procedural.core.errors import InputError, ModelError, StorageError
 from procedural.core.settings import Settings
 from procedural.distributed.session import connected
-from procedural.export.index import render_index
+from procedural.export.index import INDEX, render_index
 from procedural.pipeline.checks import check_settings
-
-INDEX = "index.html"
 
 _WARNINGS_SHOWN = 20
 

@@ -1,30 +1,35 @@
 """Applying corrections to a graph, whose steps may have other labels than when they were made."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+from procedural.core.hashing import digest
 from procedural.editing import edits as kinds
-from procedural.editing import order, steps
+from procedural.editing import order, quotes, steps
 from procedural.editing.draft import Draft, RefusedError
-from procedural.editing.edits import STEP_KEYS, Edit, wanted_sources
-from procedural.graph.model import EditReport, TaskGraph
+from procedural.editing.edits import NOW, STEP_KEYS, Edit, wanted_sources
+from procedural.graph.evidence import Evidence
+from procedural.graph.model import EditReport, SourceReport, Step, TaskGraph
 from procedural.query.matches import UnclearStepError
 from procedural.query.step_names import Encode, StepNames
 from procedural.stages.screen.selection import EXCLUDED
+
+# From a new step, the other steps and the sources, to the sources with its mentions.
+Search = Callable[[Step, Sequence[Step], Sequence[SourceReport]], list[SourceReport]]
 
 _REBUILD = "Build the graph again with --edits, to learn the steps and edges anew."
 
 
 def apply_edits(
-    graph: TaskGraph, edits: Sequence[Edit], encode: Encode, *, just_built: bool = False
+    graph: TaskGraph, edits: Sequence[Edit], encode: Encode, search: Search | None = None
 ) -> TaskGraph:
     """The graph with a report on each edit. One that cannot be made changes nothing.
 
-    A graph that is `just_built` was learned from the sources that the edits want.
+    Only a build can `search`, and its graph was learned from the sources that the edits want.
     """
-    wanted = wanted_sources(edits) if just_built else None
+    wanted = wanted_sources(edits) if search else None
     for edit in edits:
         try:
-            graph, note = _applied(graph, edit, encode, wanted)
+            graph, note = _applied(graph, edit, encode, wanted, search)
             report = EditReport(edit=str(edit), applied=True, note=note or None)
         except (RefusedError, UnclearStepError) as error:
             report = EditReport(edit=str(edit), applied=False, note=str(error))
@@ -32,8 +37,10 @@ def apply_edits(
     return graph
 
 
-def with_labels(edit: Edit, graph: TaskGraph, encode: Encode) -> Edit:
-    """The edit as it is kept. A label can be found again by its meaning, and an id cannot."""
+def as_kept(edit: Edit, graph: TaskGraph, encode: Encode) -> Edit:
+    """With labels for ids: a label can be found again by its meaning, and an id cannot."""
+    if isinstance(edit, kinds.Approve):
+        return kinds.Approve(approve=_fingerprint(graph))
     names, labels = StepNames(graph, encode), {step.id: step.label for step in graph.steps}
 
     def label(id: str) -> str:
@@ -44,19 +51,22 @@ def with_labels(edit: Edit, graph: TaskGraph, encode: Encode) -> Edit:
 
 
 def _applied(
-    graph: TaskGraph, edit: Edit, encode: Encode, wanted: dict[str, bool] | None
+    graph: TaskGraph,
+    edit: Edit,
+    encode: Encode,
+    wanted: dict[str, bool] | None,
+    search: Search | None,
 ) -> tuple[TaskGraph, str]:
     draft, names = Draft(graph), StepNames(graph, encode)
     ids, notes = _ids(edit, names)
     notes = [f'"{words}" was taken for {draft.path([ids[words]])}.' for words in notes]
     match edit:
         case kinds.Add():
-            known = names.exact(edit.add)
-            if known and known.step and known.by == "label":
+            if id := names.labelled(edit.add):
                 notes.append("The graph has this step already.")
-                id = known.step
             else:
                 id = steps.add(draft, edit.add)
+                notes += _look_for(draft, id, search)
             for name in edit.after:
                 order.require(draft, ids[name], id)
             for name in edit.before:
@@ -71,6 +81,7 @@ def _applied(
         case kinds.Split():
             steps.split(draft, ids[edit.split], edit.into)
         case kinds.Drop():
+            notes += steps.pass_on_warnings(draft, ids[edit.drop])
             steps.drop(draft, ids[edit.drop])
         case kinds.MarkOptional():
             order.make_optional(draft, ids[edit.optional])
@@ -80,10 +91,48 @@ def _applied(
             order.require(draft, ids[edit.require], ids[edit.before])
         case kinds.Forbid():
             order.forbid(draft, ids[edit.forbid], ids[edit.before])
+        case kinds.Warn():
+            quotes.warn(draft, ids[edit.warn], edit.text)
+        case kinds.Unwarn():
+            quotes.unwarn(draft, ids[edit.unwarn], edit.words)
+        case kinds.Unquote():
+            quotes.move(draft, ids[edit.unquote], edit.source, edit.words, None)
+        case kinds.Move():
+            quotes.move(draft, ids[edit.move], edit.source, edit.words, ids[edit.onto])
+        case kinds.Wording():
+            id, other = ids[edit.means], names.labelled(edit.wording)
+            if other and other != id:
+                steps.merge(draft, [id, other])
+            quotes.teach(draft, edit.wording, id)
+        case kinds.Approve():
+            return _approved(graph, edit.approve), ""
         case _:
             ((source, use),) = wanted_sources([edit]).items()
             notes += _use_source(draft, source, use, wanted)
     return draft.finished(), " ".join(notes)
+
+
+def _look_for(draft: Draft, id: str, search: Search | None) -> list[str]:
+    quotes.claim(draft, draft.steps[id].label, id)
+    if search:
+        draft.sources = search(draft.steps[id], draft.graph.steps, draft.sources)
+        draft.recounted.add(id)
+    if Evidence(draft.sources).mentions(id):
+        return []
+    return ["No source tells it." if search else "The next build looks for it in the sources."]
+
+
+def _approved(graph: TaskGraph, fingerprint: str) -> TaskGraph:
+    if fingerprint not in (NOW, _fingerprint(graph)):
+        raise RefusedError("The steps or their order have changed since. Check them again.")
+    notes = tuple(note for note in graph.notes if note not in graph.draft)
+    return graph.model_copy(update={"draft": (), "notes": notes})
+
+
+def _fingerprint(graph: TaskGraph) -> str:
+    labels = {step.id: step.label for step in graph.steps}
+    orders = [(labels[edge.earlier], labels[edge.later]) for edge in graph.edges]
+    return digest([sorted(labels.values()), sorted(orders)])[:12]
 
 
 def _use_source(draft: Draft, id: str, use: bool, wanted: dict[str, bool] | None) -> list[str]:

@@ -74,6 +74,7 @@ class Draft:
         self._drop_implied(old)
         for id in self.recounted & self.steps.keys():
             self.change(id, support=len(evidence.mentions(id)))
+        self._place_new_steps()
         steps = tuple(Precedence(list(self.steps.values())).steps.values())
         known = {(edge.earlier, edge.later): edge for edge in self.graph.edges}
         pairs = [(other, step.id) for step in steps for other in step.predecessors]
@@ -81,6 +82,19 @@ class Draft:
         parts: dict[str, Any] = {"steps": steps, "edges": edges, "sources": tuple(self.sources)}
         parts["methods"] = tuple(self._method(method, network) for method in self.graph.methods)
         return TaskGraph.model_validate(dict(self.graph) | parts)
+
+    def _place_new_steps(self) -> None:
+        """A new step is listed beside a step that it is tied to, and in that one's section."""
+        old = {step.id for step in self.graph.steps}
+        for id in [id for id in self.steps if id not in old and id not in self.origins]:
+            ids = [other for other in self.steps if other != id]
+            earlier = [ids.index(other) for other in self.steps[id].predecessors]
+            later = [ids.index(step.id) for step in self.waiting_for(id)]
+            if ids:
+                beside = max(earlier) if earlier else min(later, default=len(ids) - 1)
+                self.change(id, section=self.steps[ids[beside]].section)
+                ids.insert(beside + bool(earlier or not later), id)
+                self.steps = {other: self.steps[other] for other in ids}
 
     def _method(self, method: Method, network: "nx.DiGraph[str]") -> Method:
         """A step that a person added or made required is of every method without a rival."""
@@ -95,7 +109,11 @@ class Draft:
                 own.add(id)
 
         def place(id: str) -> int:
-            return min(places.get(origin, -1) for origin in self.origins.get(id, [id]))
+            if known := [places[o] for o in self.origins.get(id, [id]) if o in places]:
+                return min(known)
+            if id in old or network.pred[id]:
+                return -1  # As soon as it can be.
+            return min((places.get(later, -1) for later in network[id]), default=len(places))
 
         order = nx.lexicographical_topological_sort(network, key=place)
         return method.model_copy(update={"steps": tuple(id for id in order if id in own)})

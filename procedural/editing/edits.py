@@ -14,6 +14,8 @@ Texts = Annotated[
     BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
 ]
 
+NOW = "now"
+
 
 class Edit(Record):
     model_config = ConfigDict(extra="forbid")
@@ -71,6 +73,38 @@ class Forbid(Edit):
     before: Text
 
 
+class Warn(Edit):
+    warn: Text
+    text: Text
+
+
+class Unwarn(Edit):
+    unwarn: Text
+    words: Text
+
+
+class Unquote(Edit):
+    unquote: Text
+    source: Text
+    words: Text | None = None
+
+
+class Move(Edit):
+    move: Text
+    source: Text
+    words: Text | None = None
+    onto: Text
+
+
+class Wording(Edit):
+    wording: Text
+    means: Text
+
+
+class Approve(Edit):
+    approve: Text  # A hash of the steps and their order, or else `NOW`.
+
+
 class Exclude(Edit):
     exclude: Text
 
@@ -81,7 +115,8 @@ class Restore(Edit):
 
 KINDS = {next(iter(kind.model_fields)): kind for kind in Edit.__subclasses__()}
 # The keys that name steps which the graph should have.
-STEP_KEYS = {"after", "before", *KINDS} - {"add", "exclude", "restore"}
+STEP_KEYS = {"after", "before", "onto", "means", *KINDS}
+STEP_KEYS -= {"add", "wording", "approve", "exclude", "restore"}
 
 
 def parse_edit(fields: object) -> Edit:

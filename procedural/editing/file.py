@@ -1,6 +1,8 @@
 """`edits.yaml`: a list of corrections that a person can read and write."""
 
+import re
 import textwrap
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -15,6 +17,7 @@ from procedural.sources.decoding import read_text
 EDITS, FORMAT = "edits.yaml", "1"
 MAX_EDITS, _MAX_BYTES = 1000, 1 << 20
 
+_DASH = re.compile(r"^ *-\s", re.MULTILINE)
 _START = f"""# Corrections, applied in order. `procedural graph --edits FILE` applies them again.
 format: {FORMAT}
 edits:
@@ -36,23 +39,31 @@ def read_edits(location: storage.Location) -> list[Edit]:
     return _parse(read_text(location, _MAX_BYTES), location)
 
 
-def append_edit(location: storage.Location, edit: Edit) -> None:
-    """Add lines at the end, so that the person's own comments and layout stay."""
+def with_edits(location: storage.Location, edits: Sequence[Edit]) -> bytes:
+    """The file with lines added at the end, so that the person's own comments and layout stay."""
     text = read_text(location, _MAX_BYTES).rstrip() + "\n" if storage.exists(location) else ""
     text = text if text and _load(text, location) else text.lstrip() + _START
-    wanted = [*_parse(text, location), edit]
-    lines = yaml.safe_dump([edit.written()], allow_unicode=True, sort_keys=False, width=1 << 16)
+    wanted, written = [*_parse(text, location), *edits], [edit.written() for edit in edits]
+    lines = yaml.safe_dump(written, allow_unicode=True, sort_keys=False, width=1 << 16)
     for indent in ("  ", "", "    "):
         with suppress(InputError):
-            longer = text + textwrap.indent(lines, indent)
-            if _parse(longer, location) == wanted:
-                break
-    else:
-        raise InputError(
-            f"{location}: an edit cannot be added to it. It must end with its list of edits,"
-            f" one dash each, and hold fewer than {MAX_EDITS:,}."
-        )
-    storage.write(location, longer.encode())
+            if _parse(longer := text + textwrap.indent(lines, indent), location) == wanted:
+                return longer.encode()
+    raise InputError(
+        f"{location}: an edit cannot be added to it. It must end with its list of edits,"
+        f" one dash each, and hold fewer than {MAX_EDITS:,}."
+    )
+
+
+def without_last_edit(location: storage.Location) -> bytes:
+    """The file up to the dash of its last edit."""
+    text = read_text(location, _MAX_BYTES)
+    wanted = _parse(text, location)[:-1]
+    for dash in reversed(list(_DASH.finditer(text))):
+        with suppress(InputError):
+            if _parse(shorter := text[: dash.start()], location) == wanted:
+                return (shorter or _START).encode()
+    raise InputError(f"{location}: its last edit cannot be removed. Give each edit its own dash.")
 
 
 def _parse(text: str, location: storage.Location) -> list[Edit]:

@@ -39,6 +39,19 @@ def drop(draft: Draft, id: str) -> None:
     draft.reassign([id], lambda _: None)
 
 
+def pass_on_warnings(draft: Draft, id: str) -> list[str]:
+    """To the nearest step that goes with it, and a later one if there is any. Returns a note."""
+    step, ids = draft.steps[id], list(draft.steps)
+    around = [*ids[ids.index(id) + 1 :], *ids[: ids.index(id)][::-1]]
+    if not (step.warnings and around):
+        return [f'Its warning "{warning.quote}" went with it.' for warning in step.warnings]
+    heir = draft.steps[min(around, key=lambda other: other in step.alternatives)]
+    new = [warning for warning in step.warnings if warning not in heir.details]
+    draft.change(heir.id, details=(*heir.details, *new))
+    listed = ", ".join(f'"{warning.quote}"' for warning in step.warnings)
+    return [f'Its warnings are now at "{heir.label}": {listed}.']
+
+
 def merge(draft: Draft, ids: Sequence[str]) -> None:
     """The first takes the others' mentions and edges."""
     kept, parts = ids[0], [draft.steps[id] for id in ids]
@@ -59,7 +72,8 @@ def merge(draft: Draft, ids: Sequence[str]) -> None:
         repeats=any(part.repeats for part in parts),
         alternatives=tuple(other for other in parts[0].alternatives if other in shared),
         options=tuple(dict.fromkeys(option for part in parts for option in part.options)),
-        details=tuple({d.quote: d for part in parts for d in part.details}.values()),
+        details=tuple({(d.kind, d.quote): d for part in parts for d in part.details}.values()),
+        wordings=tuple(wording for part in parts for wording in part.wordings),
     )
     draft.mark(kept, "merged")
     for id in ids[1:]:
@@ -82,7 +96,9 @@ def split(draft: Draft, id: str, labels: Sequence[str]) -> None:
     _substitute(draft, [id], ids[-1], ids, among=set(whole.alternatives))
     for part in ids:
         details = tuple(detail for detail in whole.details if nearest(detail.quote) == part)
-        own = {"id": part, "label": draft.steps[part].label, "details": details}
+        wordings = tuple(wording for wording in whole.wordings if nearest(wording) == part)
+        label = draft.steps[part].label
+        own = {"id": part, "label": label, "details": details, "wordings": wordings}
         draft.steps[part] = whole.model_copy(update=own)
         draft.mark(part, "split")
         draft.origins[part] = [id]

@@ -18,6 +18,7 @@ from procedural.graph.model import Step, TaskGraph
 _LINE_HEIGHT = 18
 _COLUMNS, _COLUMN_WIDTH = 26, 8.2
 _CAPTION_SCALE = 0.75
+_BROAD, _BROAD_COLUMNS, _CAPITAL_COLUMNS = "WMmw@%—ШЩЖЮМшщжю", 1.8, 1.35
 _PADDING = 14
 _GATE_SIZE = (44.0, 22.0)
 _POINTS_PER_INCH = 72
@@ -108,6 +109,12 @@ def _caption(step: Step, used: int) -> str:
 
 
 def _size(lines: list[str], caption: str) -> Point:
-    columns = max(16, _CAPTION_SCALE * len(caption), *map(cell_len, lines))
+    columns = max(16, _CAPTION_SCALE * len(caption), *map(_columns, lines))
     height = (len(lines) + 1) * _LINE_HEIGHT + _PADDING + 4
     return round(columns * _COLUMN_WIDTH) + 2 * _PADDING, height
+
+
+def _columns(line: str) -> float:
+    """Its width in a broad font. Which one the reader has is not known."""
+    widths = (_BROAD_COLUMNS if c in _BROAD else _CAPITAL_COLUMNS * c.isupper() for c in line)
+    return sum(max(width, cell_len(c)) for width, c in zip(widths, line, strict=True))

@@ -5,6 +5,8 @@ from typing import Any
 
 from procedural.export.text import render
 
+INDEX = "index.html"
+
 
 def render_index(manifest: Mapping[str, Any]) -> str:
     return render("index.html", **manifest)

@@ -1,4 +1,4 @@
-"""`graph.html`: one file that draws the graph and shows the evidence, and loads nothing else."""
+"""`graph.html`: one file with the guide, the drawing and the evidence. It loads nothing else."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 from markupsafe import Markup
 
 from procedural.export.drawing import draw
+from procedural.export.handout import ALL, Handout
 from procedural.export.text import render
 from procedural.graph.evidence import Evidence, cite, link
 from procedural.graph.model import Citation, Detail, Edge, Mention, SourceReport, Step, TaskGraph
@@ -13,13 +14,24 @@ from procedural.graph.precedence import Precedence
 
 QUOTES_SHOWN, WITNESSES_SHOWN = 100, 20
 
+_STEP_FIELDS = {"id", "label", "optional", "repeats", "options", "wordings", "by_person"}
 _EDGE_FIELDS = {"confidence", "agree", "disagree", "necessity", "reason", "by_person"}
 
 
-def render_page(graph: TaskGraph) -> str:
-    drawing = Markup(draw(graph, interactive=True))
-    labels, data = {step.id: step.label for step in graph.steps}, _Data(graph).whole()
-    return render("page.html", graph=graph, drawing=drawing, data=data, labels=labels, cite=cite)
+def render_page(graph: TaskGraph, *, in_batch: bool = False, editable: bool = False) -> str:
+    """An `editable` page sends its corrections to the address that it came from."""
+    handout, data = Handout(graph, ALL), _Data(graph)
+    return render(
+        "page.html",
+        graph=graph,
+        handout=handout,
+        drawing=Markup(draw(graph, interactive=True)),
+        data=data.whole(handout),
+        numbers=data.numbers,
+        link=link,
+        in_batch=in_batch,
+        editable=editable,
+    )
 
 
 class _Data:
@@ -28,22 +40,25 @@ class _Data:
     def __init__(self, graph: TaskGraph) -> None:
         self._graph, self._evidence = graph, Evidence(graph.sources)
         self._precedence = Precedence(graph.steps)
-        self._numbers = {step.id: number for number, step in enumerate(graph.steps)}
+        self.numbers = {step.id: number for number, step in enumerate(graph.steps)}
         self._sources = {source.id: source for source in graph.sources}
-        self._quotes: dict[tuple[str, str, str | None], int] = {}
+        self._quotes: dict[tuple[str, str, str | None, str], int] = {}
 
-    def whole(self) -> dict[str, Any]:
+    def whole(self, handout: Handout) -> dict[str, Any]:
         return {
             "steps": [self._step(step) for step in self._graph.steps],
             "edges": [self._edge(edge) for edge in self._graph.edges],
+            "methods": [
+                {"id": one.id, "steps": [self.numbers[id] for id in one.steps]}
+                for one in handout.methods
+            ],
             "quotes": list(self._quotes),
+            "editCount": len(self._graph.edits),
         }
 
     def _step(self, step: Step) -> dict[str, Any]:
-        mentions = self._evidence.mentions(step.id)
-        return step.model_dump(
-            include={"id", "label", "optional", "repeats", "options", "by_person"}
-        ) | {
+        mentions = self._evidence.clearest(step)
+        return step.model_dump(include=_STEP_FIELDS) | {
             "requires": [self._numbered(term) for term in step.requires],
             "after": self._numbered(step.after),
             "rivals": self._numbered(self._precedence.rivals[step.id]),
@@ -60,8 +75,8 @@ class _Data:
 
     def _edge(self, edge: Edge) -> dict[str, Any]:
         return edge.model_dump(include=_EDGE_FIELDS) | {
-            "from": self._numbers[edge.earlier],
-            "to": self._numbers[edge.later],
+            "from": self.numbers[edge.earlier],
+            "to": self.numbers[edge.later],
             "for": self._witnesses(edge.earlier, edge.later),
             "against": self._witnesses(edge.later, edge.earlier),
         }
@@ -72,12 +87,12 @@ class _Data:
 
     def _quote(self, id: str, said: Mention | Detail | Citation) -> int:
         source = self._sources.get(id) or SourceReport(id=id, used=True)
-        place = cite(f"{source.title} ({id})" if source.title else id, said.start)
+        place = cite(f"{source.title} ({id})" if source.title else id or "A person", said.start)
         begun = [
             c.title for c in source.chapters if said.start is not None and c.start <= said.start
         ]
-        shown = said.quote, " · ".join([place, *begun[-1:]]), link(source.url, said.start)
+        shown = said.quote, " · ".join([place, *begun[-1:]]), link(source.url, said.start), id
         return self._quotes.setdefault(shown, len(self._quotes))
 
     def _numbered(self, ids: Iterable[str]) -> list[int]:
-        return sorted(self._numbers[id] for id in ids)
+        return sorted(self.numbers[id] for id in ids)

@@ -1,13 +1,15 @@
 """Where the sources that were used speak of each step, and in what order."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from procedural.graph.model import Mention, SourceReport
+from procedural.graph.model import Mention, SourceReport, Step
 
 _YOUTUBE = ("youtube.com", "www.youtube.com", "m.youtube.com", "youtu.be")
+_WORD_START = re.compile(r"\b\w{3,4}")  # Near enough to a stem, in any language.
 
 
 class Witness(NamedTuple):
@@ -30,6 +32,16 @@ class Evidence:
         """The first of each source that has the step."""
         places = self._first.get(step, {}).items()
         return [(self._sources[n], self._sources[n].mentions[at]) for n, at in places]
+
+    def clearest(self, step: Step) -> list[tuple[SourceReport, Mention]]:
+        """Its mentions, with those first that have most of the label's words, and are short."""
+        wanted = set(_WORD_START.findall(step.label.casefold())) - {"the", "and"}
+
+        def obscurity(said: tuple[SourceReport, Mention]) -> tuple[int, int]:
+            quote = said[1].quote
+            return len(wanted.difference(_WORD_START.findall(quote.casefold()))), len(quote)
+
+        return sorted(self.mentions(step.id), key=obscurity)
 
     def witnesses(self, earlier: str, later: str) -> list[Witness]:
         """The sources that have the two steps in this order. One line with both tells no order."""

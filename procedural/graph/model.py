@@ -42,6 +42,9 @@ class Detail(Stored):
     contradicted_by: Citation | None = Field(
         default=None, exclude_if=not_, description="Another source's warning against this one."
     )
+    by_person: bool = Field(
+        default=False, exclude_if=not_, description="A person wrote it, so its source is empty."
+    )
 
 
 class Supply(Stored):
@@ -81,9 +84,16 @@ class Step(Stored):
         default=(), exclude_if=not_, description="Things that it can be done with."
     )
     section: str | None = Field(default=None, exclude_if=not_)
+    wordings: tuple[str, ...] = Field(
+        default=(), exclude_if=not_, description="Words that mean this step, on a person's word."
+    )
     by_person: tuple[Change, ...] = Field(
         default=(), exclude_if=not_, description="What a person did to it."
     )
+
+    @property
+    def warnings(self) -> list[Detail]:
+        return [detail for detail in self.details if detail.kind == "warning"]
 
     @property
     def predecessors(self) -> list[str]:

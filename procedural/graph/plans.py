@@ -45,3 +45,8 @@ def remainder(precedence: Precedence, done: Set[str], *, optional: bool = False)
         if optional or not precedence.steps[id].optional:
             chosen |= route(precedence, id, chosen) or frozenset()
     return chosen - done
+
+
+def left(precedence: Precedence, done: Set[str], passed: Set[str]) -> Ids:
+    """What it takes to finish, even if methods were mixed or it is not known which was taken."""
+    return remainder(precedence, precedence.one_method(done)) - done - passed

@@ -46,9 +46,40 @@ class Precedence:
         passed = {other for other in self.preceding[id] if self.steps[other].optional}
         return self.rivals[id] | passed
 
-    def ready(self, done: Set[str]) -> list[Step]:
-        closed = set(done).union(*map(self.closed_by, done))
-        return [s for id, s in self.steps.items() if id not in closed and is_met(s, done)]
+    def ready(self, done: Set[str], passed: Set[str] = frozenset()) -> list[Step]:
+        """Steps that are `passed` may or may not have been done, and none waits for them."""
+        closed = set(done).union(passed, *map(self.closed_by, self.one_method(done)))
+        behind = done | passed
+        return [s for id, s in self.steps.items() if id not in closed and is_met(s, behind)]
+
+    def mixed(self, done: Set[str]) -> tuple[tuple[str, str], ...]:
+        """The pairs of steps that no one method has."""
+        return tuple(sorted((a, b) for a in done for b in self.rivals[a] & done if a < b))
+
+    def one_method(self, done: Set[str]) -> set[str]:
+        """Of steps that mix methods, those of the method that has come furthest."""
+        kept: set[str] = set()
+        for step in sorted(self.in_order(done), key=lambda s: len(self.rivals[s.id] & done)):
+            if not self.rivals[step.id] & kept:
+                kept.add(step.id)
+        return kept
+
+    def implied(self, done: Set[str]) -> Ids:
+        """The other steps that must have been done before these, whichever way was taken."""
+        barred = set().union(*(self.rivals[id] for id in done)) - done
+        needed: dict[str, Ids] = {}
+        for id, step in self.steps.items():
+            sure = [o for o in step.after if not (self.steps[o].optional or self.rivals[o])]
+            ways = [term for term in step.requires if barred.isdisjoint(term)] or [()]
+            needed[id] = _common(_closure([*way, *sure], needed) for way in ways)
+        return frozenset().union(*(needed[id] for id in done)) - done
+
+    def passed(self, done: Set[str]) -> set[str]:
+        """The choices that lie behind these steps, whether or not they were taken."""
+        network = as_network(self.steps)
+        earlier = {other for id in done for other in nx.ancestors(network, id)} - done
+        earlier = {id for id in earlier if not self.rivals[id] & done}
+        return {id for id in earlier if self.rivals[id] or self.steps[id].optional}
 
 
 def is_met(step: Step, done: Set[str]) -> bool:

@@ -15,6 +15,7 @@ from procedural.editing.file import read_edits
 from procedural.graph.model import TaskGraph
 from procedural.pipeline.assembly import assemble
 from procedural.pipeline.checks import check_settings, given_labels
+from procedural.pipeline.corrections import AddedSteps, with_own_words, with_taught_wordings
 from procedural.pipeline.default import default_method
 from procedural.pipeline.paper import paper_method
 from procedural.stages.screen.language import language_warning
@@ -79,6 +80,10 @@ def build_with(
         notes.append(f"These settings no longer act, and were ignored: {', '.join(retired)}.")
     for note in notes:  # Before the slow work.
         progress.say(f"Warning: {note}")
-    result = _METHODS[settings.preset](selection, labels, settings, outputs)
+    taught = with_taught_wordings(selection, edits, labels)
+    result = _METHODS[settings.preset](taught, labels, settings, outputs)
     graph = assemble(replace(result, notes=[*notes, *result.notes]), outputs, previous)
-    return apply_edits(graph, edits, outputs.encode, just_built=True)
+    if taught is not selection:
+        graph = with_own_words(graph, selection.sources)
+    used = [source for source in selection.sources if source.id not in result.selection.left_out]
+    return apply_edits(graph, edits, outputs.encode, AddedSteps(used, outputs))

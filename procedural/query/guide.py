@@ -12,12 +12,12 @@ from procedural.core.errors import InputError
 from procedural.core.settings import Settings
 from procedural.graph import plans
 from procedural.graph.evidence import Evidence, link
-from procedural.graph.model import Edge, Mention, SourceReport, TaskGraph
+from procedural.graph.model import Citation, Detail, Edge, Mention, SourceReport, Step, TaskGraph
 from procedural.graph.precedence import Precedence, as_network, is_met
 from procedural.query import replies
-from procedural.query.matches import Match
+from procedural.query.matches import Match, UnclearStepError
 from procedural.query.replies import Early, Missed, Quote, Reason, StepName
-from procedural.query.step_names import StepNames, lazy_encoder
+from procedural.query.step_names import StepNames, lazy_encoder, lazy_llm
 
 _WITNESSES = 3
 
@@ -41,7 +41,8 @@ class Guide:
         models = Models(settings or Settings(), llm, encoder)
         self.graph = graph
         self._precedence = Precedence(graph.steps)
-        self._names = StepNames(graph, lazy_encoder(models), None if llm is None else models.llm)
+        self._names = StepNames(graph, lazy_encoder(models), lazy_llm(models))
+        self._urls = {source.id: source.url for source in graph.sources}
         self._edges = {(edge.earlier, edge.later): edge for edge in graph.edges}
 
     @classmethod
@@ -51,15 +52,25 @@ class Guide:
         guide._names = names
         return guide
 
-    def next(self, done: Sequence[str] = ()) -> replies.Next:
-        """What can be done now."""
-        ids, matches = self._names.certain(_listed(done))
-        ready = self._precedence.ready(set(ids))
-        finished = all(step.optional for step in ready)
+    def next(
+        self, done: Sequence[str] = (), *, assume: bool = False, skip_unclear: bool = False
+    ) -> replies.Next:
+        """What can be done now.
+
+        Args:
+            done: ids, labels, or reports such as "I dug a hole and watered it".
+            assume: take as done whatever must have come before those steps.
+            skip_unclear: list an entry that tells of no step under `unclear`, and raise no error.
+        """
+        order = self._precedence
+        ids, behind, progress = self._progress(done, assume, skip_unclear)
+        ready = order.ready(ids, behind)
+        left = plans.left(order, ids, behind)
         return replies.Next(
-            next=tuple(map(StepName.of, ready)),
-            finished=finished and not plans.remainder(self._precedence, set(ids)),
-            matches=matches,
+            next=tuple(map(self._next_step, ready)),
+            finished=not left and all(step.optional for step in ready),
+            left=self._named(left),
+            **dict(progress),
         )
 
     def before(self, step: str) -> replies.Before:
@@ -84,32 +95,44 @@ class Guide:
             alternatives=self._named({id for id in steps if rivals[id]}),
         )
 
-    def plan(self, step: str | None = None, done: Sequence[str] = ()) -> replies.Plan:
+    def plan(
+        self,
+        step: str | None = None,
+        done: Sequence[str] = (),
+        *,
+        assume: bool = False,
+        skip_unclear: bool = False,
+    ) -> replies.Plan:
         """The fewest steps that end with `step`. Without it, the rest of the task by one method.
+
+        The other arguments are those of `next`.
 
         Raises:
             InputError: every way to the step mixes two methods.
         """
-        ids, matches = self._names.certain([*_listed(done), *([] if step is None else [step])])
+        order = self._precedence
+        ids, behind, progress = self._progress(done, assume, skip_unclear)
+        goal, matches = self._names.certain([] if step is None else [step])
         if step is None:
-            chosen = plans.remainder(self._precedence, set(ids))
-        elif (found := plans.route(self._precedence, ids[-1], set(ids[:-1]))) is not None:
+            chosen = plans.left(order, ids, behind)
+        elif (found := plans.route(order, goal[0], ids | behind)) is not None:
             chosen = found
         else:
             raise InputError(f'No way to "{step}" was found that keeps to one method.')
-        return replies.Plan(plan=self._named(chosen), matches=matches)
+        progress = progress.model_copy(update={"matches": (*progress.matches, *matches)})
+        return replies.Plan(plan=self._named(chosen), **dict(progress))
 
     def check(self, run: Sequence[str]) -> replies.Review:
         """What a recorded run missed or did too early. An unclear line counts as no step."""
         matches = self._names.match(_listed(run))
         ids = [match.step for match in matches]
         unclear = tuple(dict.fromkeys(match for match in matches if match.step is None))
-        done, rivals = {id for id in ids if id is not None}, self._precedence.rivals
+        done = {id for id in ids if id is not None}
         left = self._named(plans.remainder(self._precedence, done))
         missed = tuple(self._missed(step, done, unclear) for step in left)
         out_of_order = list(self._early(ids, done))
         early = tuple(one for one in out_of_order if any(_binds(r.edge) for r in one.reasons))
-        mixed = tuple(sorted((a, b) for a in done for b in rivals[a] & done if a < b))
+        mixed = self._precedence.mixed(done)
         return replies.Review(
             ok=not (missed or early or mixed),
             steps=tuple(ids),
@@ -118,8 +141,45 @@ class Guide:
             unusual=tuple(one for one in out_of_order if one not in early),
             mixed=mixed,
             unclear=unclear,
-            matches=tuple(dict.fromkeys(m for m in matches if m.by in ("wording", "meaning"))),
+            matches=tuple(dict.fromkeys(m for m in matches if m.is_loose)),
         )
+
+    def _progress(
+        self, reports: Sequence[str], assume: bool, skip_unclear: bool
+    ) -> tuple[set[str], set[str], replies.Progress]:
+        """The steps that are done, the choices that lie behind them, and how they were found."""
+        told, order = self._names.reported(_listed(reports)), self._precedence
+        empty = [match for own in told if not any(m.step for m in own) for match in own]
+        if empty and not skip_unclear:
+            raise UnclearStepError(empty)
+        matches = [match for own in told for match in own]
+        done = {match.step for match in matches if match.step}
+        assumed = order.implied(done) if assume else frozenset()
+        progress = replies.Progress(
+            matches=tuple(match for match in matches if match.is_loose),
+            assumed=self._named(assumed),
+            unclear=tuple(match for match in matches if match.step is None),
+            mixed=order.mixed(done),
+        )
+        return done | assumed, order.passed(done | assumed) if assume else set(), progress
+
+    def _next_step(self, step: Step) -> replies.NextStep:
+        def quoted(said: Citation | Detail) -> Quote:
+            address = link(self._urls.get(said.source), said.start)
+            return Quote(
+                source=said.source, step=step.id, quote=said.quote, start=said.start, link=address
+            )
+
+        warnings = (
+            replies.Caution(
+                **quoted(one).model_dump(),
+                contradicted_by=quoted(one.contradicted_by) if one.contradicted_by else None,
+            )
+            for one in step.warnings
+        )
+        quotes = (_quote(*said) for said in self._evidence.clearest(step)[:_WITNESSES])
+        name = dict(StepName.of(step))
+        return replies.NextStep(**name, warnings=tuple(warnings), quotes=tuple(quotes))
 
     def _early(self, run: Sequence[str | None], done: set[str]) -> Iterator[Early]:
         """Edges are about the first time that a step is done."""

@@ -22,9 +22,18 @@ class Match(Record):
     step: str | None = Field(description="Null if they are doubtful or fit no step.")
     by: Literal["id", "label", "wording", "meaning"] | None = None
     candidates: tuple[Candidate, ...] = Field(default=(), description="If in doubt, best first.")
+    done: bool = Field(
+        default=True, exclude_if=bool, description="False for a question, a denial or a plan."
+    )
+
+    @property
+    def is_loose(self) -> bool:
+        return self.by in ("wording", "meaning")
 
     @property
     def doubt(self) -> str:
+        if not self.done:
+            return f'"{self.words}" does not say that a step was done.'
         if not self.candidates:
             return f'No step is like "{self.words}".'
         listed = " or ".join(f'"{one.label}" ({one.id})' for one in self.candidates)

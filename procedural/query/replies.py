@@ -43,9 +43,29 @@ class Reply(Record):
     )
 
 
-class Next(Reply):
-    next: tuple[StepName, ...]
+class Caution(Quote):
+    """A warning. One that a person wrote has an empty source."""
+
+    contradicted_by: Quote | None
+
+
+class NextStep(StepName):
+    warnings: tuple[Caution, ...] = ()
+    quotes: tuple[Quote, ...] = Field(default=(), description="The clearest first.")
+
+
+class Progress(Reply):
+    assumed: tuple[StepName, ...] = Field(default=(), description="Taken as done, on request.")
+    unclear: tuple[Match, ...] = Field(default=(), description="Words that counted as no step.")
+    mixed: tuple[tuple[str, str], ...] = Field(
+        default=(), description="Steps of two methods, both done."
+    )
+
+
+class Next(Progress):
+    next: tuple[NextStep, ...]
     finished: bool = Field(description="Whether nothing is left but optional steps.")
+    left: tuple[StepName, ...] = Field(default=(), description="All that must still be done.")
 
 
 class Before(Reply):
@@ -62,7 +82,7 @@ class Choices(Reply):
     alternatives: tuple[StepName, ...] = Field(description="Needed by one method only.")
 
 
-class Plan(Reply):
+class Plan(Progress):
     plan: tuple[StepName, ...] = Field(description="What is still to do, in order.")
 
 

@@ -44,6 +44,8 @@ def application(graphs: str | None, settings: Settings) -> Any:
             ray_actor_options={"num_cpus": 0},  # So that it starts on any machine.
         )
 
+    if settings.match_with == "llm" and not settings.llm_url:
+        raise InputError("The service needs its language model on a server. Give --llm-url too.")
     if graphs:
         graphs = storage.absolute(graphs)
         # Fewer than the gateway's 40 threads, which those that wait for it would use up.

@@ -4,24 +4,27 @@ import logging
 import math
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, cached_property, lru_cache, partial
+from functools import cached_property, lru_cache, partial
 
 from procedural.batch.manifest import MANIFEST, Manifest
 from procedural.batch.tasks import slug_of
 from procedural.core import storage
 from procedural.core.errors import InputError, StorageError
-from procedural.export.formats import export_graph
+from procedural.export.formats import export_bytes
 from procedural.export.page import render_page
 from procedural.graph.model import TaskGraph
 from procedural.query.guide import Guide
-from procedural.query.step_names import Encode, StepNames
+from procedural.query.step_names import StepNames
 from procedural.service.refusals import BusyError
 from procedural.service.schemas import Summary
 from procedural.sources.listing import as_unicode
 
-_GRAPHS_HELD = 256
+_GRAPHS_HELD, _EXPORTS_HELD = 256, 16
 _UNREADABLE = "The graphs cannot be read now."
+
+Naming = Callable[[TaskGraph], StepNames]
 
 _log = logging.getLogger(__name__)
 
@@ -29,9 +32,9 @@ _log = logging.getLogger(__name__)
 class Served:
     """One version of a graph, with all that is made from it."""
 
-    def __init__(self, graph: TaskGraph, encode: Encode) -> None:
-        self.graph, self.guide = graph, Guide._with_names(graph, StepNames(graph, encode))
-        self.export = cache(partial(export_graph, graph))
+    def __init__(self, graph: TaskGraph, names: Naming) -> None:
+        self.graph, self.guide = graph, Guide._with_names(graph, names(graph))
+        self.export = lru_cache(_EXPORTS_HELD)(partial(export_bytes, graph))
 
     @cached_property
     def page(self) -> str:
@@ -45,8 +48,8 @@ class Served:
 class _Watched:
     """A graph's file, which is looked at again once `refresh_s` have passed."""
 
-    def __init__(self, file: str, encode: Encode, refresh_s: float) -> None:
-        self._file, self._encode, self._refresh_s = file, encode, refresh_s
+    def __init__(self, file: str, names: Naming, refresh_s: float) -> None:
+        self._file, self._names, self._refresh_s = file, names, refresh_s
         self._served: Served | None = None
         self._version: str | None = None
         self._due, self._lock = -math.inf, threading.Lock()
@@ -64,7 +67,7 @@ class _Watched:
         version = self._version
         try:
             if (version := storage.version(self._file)) != self._version:
-                self._served = Served(TaskGraph.load(self._file), self._encode) if version else None
+                self._served = Served(TaskGraph.load(self._file), self._names) if version else None
             self._version = version
         except StorageError as error:
             _log.warning("%s", error)
@@ -79,11 +82,9 @@ class _Watched:
 class Catalog:
     """A slug is only ever looked up among the folders that were listed."""
 
-    def __init__(self, folder: str, encode: Encode, refresh_s: float) -> None:
+    def __init__(self, folder: str, names: Naming, refresh_s: float) -> None:
         self._folder, self._refresh_s = folder, refresh_s
-        self._watched = lru_cache(_GRAPHS_HELD)(
-            partial(_Watched, encode=encode, refresh_s=refresh_s)
-        )
+        self._watched = lru_cache(_GRAPHS_HELD)(partial(_Watched, names=names, refresh_s=refresh_s))
         self._files: dict[str, str] | None = None
         self._summaries: dict[str, tuple[str | None, Summary]] = {}
         self._manifest: tuple[str | None, dict[str, Summary]] = None, {}

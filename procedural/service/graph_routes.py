@@ -1,6 +1,8 @@
 """Graphs, their pages and exports, and the questions. They read storage, so they run in threads."""
 
+from string import punctuation
 from typing import Annotated, Any
+from urllib.parse import quote
 
 from fastapi import APIRouter, HTTPException, Path, Query, Response
 from fastapi.responses import HTMLResponse
@@ -14,6 +16,7 @@ from procedural.service.schemas import as_json
 from procedural.service.search import TaskSearch
 
 _INERT = {"X-Content-Type-Options": "nosniff", "Content-Security-Policy": "default-src 'none'"}
+_PLAIN = f" {punctuation}"  # A header holds only ASCII, and a method's id may be any word.
 _PAGE: dict[int | str, dict[str, Any]] = {200: {"content": {"text/html": {}}}}
 _EXPORTS: dict[int | str, dict[str, Any]] = {
     200: {"content": {format.media_type: {} for format in FORMATS.values()}}
@@ -35,7 +38,7 @@ def graph_routes(catalog: Catalog, search: TaskSearch) -> APIRouter:
     @routes.post("/graphs/{slug}/next", response_model=replies.Next)
     def next_steps(slug: str, body: schemas.Progress) -> Response:
         """What can be done now."""
-        return as_json(served(slug).guide.next(body.done))
+        return as_json(served(slug).guide.next(**dict(body)))
 
     @routes.post("/graphs/{slug}/before", response_model=replies.Before)
     def before(slug: str, body: schemas.Target) -> Response:
@@ -50,7 +53,7 @@ def graph_routes(catalog: Catalog, search: TaskSearch) -> APIRouter:
     @routes.post("/graphs/{slug}/plan", response_model=replies.Plan)
     def plan(slug: str, body: schemas.Goal) -> Response:
         """The fewest steps that reach a step, or that finish the task."""
-        return as_json(served(slug).guide.plan(body.step, body.done))
+        return as_json(served(slug).guide.plan(**dict(body)))
 
     @routes.post("/graphs/{slug}/check", response_model=replies.Review)
     def check(slug: str, body: schemas.Recording) -> Response:
@@ -75,11 +78,14 @@ def graph_routes(catalog: Catalog, search: TaskSearch) -> APIRouter:
         return HTMLResponse(served(slug).page)
 
     @routes.get("/graphs/{slug}/export/{format}", response_class=Response, responses=_EXPORTS)
-    def export(slug: str, format: FormatName) -> Response:
+    def export(
+        slug: str, format: FormatName, method: Words | None = None, quotes: bool = True
+    ) -> Response:
         """The header Procedural-Caveat says what the format cannot."""
         found, format = served(slug), format.lower()
-        note = caveat(found.graph, format)
-        headers = _INERT | ({"Procedural-Caveat": note} if note else {})
-        return Response(found.export(format), 200, headers, FORMATS[format].media_type)
+        note = caveat(found.graph, format, method)
+        headers = _INERT | ({"Procedural-Caveat": quote(note, _PLAIN)} if note else {})
+        content = found.export(format, method, quotes)
+        return Response(content, 200, headers, FORMATS[format].media_type)
 
     return routes

@@ -1,6 +1,7 @@
 """The HTTP application. It knows nothing of Ray."""
 
 from collections.abc import Sequence
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -9,10 +10,12 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
+from procedural.backends.models import Models
 from procedural.backends.protocols import Vectors
-from procedural.core.errors import InputError
+from procedural.core.errors import InputError, ModelError
 from procedural.core.settings import Settings
 from procedural.query.matches import UnclearStepError
+from procedural.query.step_names import StepNames, lazy_llm
 from procedural.service.catalog import Catalog
 from procedural.service.graph_routes import graph_routes
 from procedural.service.guards import for_gateway
@@ -44,13 +47,21 @@ def make_routes(graphs: str | None, settings: Settings, workers: Workers) -> Fas
         redoc_url=None,
         redirect_slashes=False,
     )
-    catalog = Catalog(graphs, encode, settings.service.refresh_s) if graphs else None
+    names = partial(StepNames, encode=encode, llm=lazy_llm(Models(settings)))
+    catalog = Catalog(graphs, names, settings.service.refresh_s) if graphs else None
     if catalog:
         app.include_router(graph_routes(catalog, TaskSearch(encode)), prefix="/v1")
     if settings.model:
         app.include_router(model_routes(workers, settings.ordering), prefix="/v1")
     app.include_router(_probes(catalog, workers))
-    for kind in (HTTPException, RequestValidationError, InputError, BusyError, Exception):
+    for kind in (
+        HTTPException,
+        RequestValidationError,
+        InputError,
+        ModelError,
+        BusyError,
+        Exception,
+    ):
         app.add_exception_handler(kind, _refusal)
     _declare_token(app.openapi())
     return app
@@ -95,7 +106,7 @@ async def _refusal(request: Request, error: Exception) -> Response:
             return refuse(422, str(error), matches=error.matches)
         case InputError():
             return refuse(422, str(error))
-        case BusyError():
+        case BusyError() | ModelError():
             return refuse(503, str(error))
     return refuse(500, "The service failed. Its log has the cause.")
 

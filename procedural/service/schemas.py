@@ -1,4 +1,4 @@
-"""The bodies of requests and replies. Those of questions are in `guidance.replies`."""
+"""The bodies of requests and replies. Those of questions are in `query.replies`."""
 
 from typing import Annotated, Literal
 
@@ -19,6 +19,8 @@ class Body(BaseModel):
 
 class Progress(Body):
     done: Run = Field(default=[], description="Each by id, by label or in your own words.")
+    assume: bool = Field(default=False, description="Take as done what must have come before.")
+    skip_unclear: bool = Field(default=False, description="Go on without words that name no step.")
 
 
 class Target(Body):

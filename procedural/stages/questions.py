@@ -65,12 +65,7 @@ class Interview:
         outputs: ModelOutputs,
         choices: Mapping[str, Sequence[str]] | None = None,
     ) -> list[Answer]:
-        """`choices` has all the values that the fields of some names may take."""
-        settings, schema = outputs.models.settings, shape.model_json_schema()
-        for part in (schema, *schema.get("$defs", {}).values()):
-            for name, values in (choices or {}).items():
-                if name in part["properties"]:
-                    part["properties"][name]["enum"] = list(dict.fromkeys(values))
+        settings, schema = outputs.models.settings, schema_of(shape, choices)
         language = settings.language_name
         wish = f"\nWrite labels and reasons in {language}. Never translate a quote." * bool(
             language
@@ -94,19 +89,35 @@ class Interview:
         return next(iter(parsed(answer, shape)), None)
 
 
+def schema_of(
+    shape: type[Shape], choices: Mapping[str, Sequence[str]] | None = None
+) -> dict[str, Any]:
+    """`choices` has all the values that the fields of some names may take."""
+    schema = shape.model_json_schema()
+    for part in (schema, *schema.get("$defs", {}).values()):
+        for name, values in (choices or {}).items():
+            if name in part["properties"]:
+                part["properties"][name]["enum"] = list(dict.fromkeys(values))
+    return schema
+
+
 def parsed(answer: Answer, shape: type[R]) -> list[R]:
-    """The reply to each part that has a usable one. Of one that was cut off, the whole items."""
-    replies = []
-    for part in answer.parts:
-        text = _THINKING.sub("", part.reply.text)
-        text = text[max(0, text.find("{")) :]
-        with suppress(ValueError, RecursionError):
-            try:
-                content = json.JSONDecoder().raw_decode(text)[0]
-            except ValueError:
-                content = from_json(text, allow_partial=True)
-            replies.append(shape.model_validate(content))
-    return replies
+    """The reply to each part that has a usable one."""
+    replies = (parse(part.reply.text, shape) for part in answer.parts)
+    return [reply for reply in replies if reply is not None]
+
+
+def parse(text: str, shape: type[R]) -> R | None:
+    """Of a reply that was cut off, the whole items."""
+    text = _THINKING.sub("", text)
+    text = text[max(0, text.find("{")) :]
+    with suppress(ValueError, RecursionError):
+        try:
+            content = json.JSONDecoder().raw_decode(text)[0]
+        except ValueError:
+            content = from_json(text, allow_partial=True)
+        return shape.model_validate(content)
+    return None
 
 
 def numbered(texts: Iterable[str]) -> str:

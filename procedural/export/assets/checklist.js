@@ -1,41 +1,64 @@
-// Ticking steps off. The rule is that of `procedural next`.
-const done = new Set();
-const ticks = steps.map((step, number) => {
-  const box = make("input", { type: "checkbox", "aria-label": step.label });
-  box.onchange = () => tick(number);
-  return make("label", { class: "row" }, box, make("span", {}, step.label), quiet("", "span"));
-});
-byId("ticks").append(...ticks.map((label) => make("li", {}, label)));
+// Ticking steps off by the method that is shown. The rule is that of `procedural next`.
+const LISTED = 4;
+const entries = all(".entry");
+let done = new Set((recall("ticks") ?? []).map(numberOf).filter((number) => number >= 0));
+let cleared = null;  // What "Start again" took, until the next tick.
+let method = methods.reduce((best, one) => (ticksIn(one) > ticksIn(best) ? one : best));
+
+function ticksIn({ steps }) {
+  return steps.filter((number) => done.has(number)).length;
+}
 
 const isMet = ({ requires }) => !requires.length || requires.some((term) => term.every((n) => done.has(n)));
 
 function states() {
-  const closed = new Set([...done].flatMap((number) => steps[number].closes));
-  return steps.map((step, number) =>
-    done.has(number) ? "done" : closed.has(number) ? "closed" : isMet(step) ? "ready" : "waiting");
+  const closed = new Set(method.steps.flatMap((number) => (done.has(number) ? steps[number].closes : [])));
+  return steps.map((step, number) => {
+    if (done.has(number)) return "done";
+    return closed.has(number) ? "closed" : isMet(step) ? "ready" : "waiting";
+  });
+}
+
+function progressInWords(now) {
+  const named = (numbers) => numbers.map((number) => `“${steps[number].label}”`);
+  const open = method.steps.filter((number) => ["ready", "waiting"].includes(now[number]));
+  const left = open.filter((number) => !steps[number].optional);
+  const ready = open.filter((number) => now[number] === "ready");
+  const mixed = [...done].flatMap((a) => steps[a].rivals.filter((b) => done.has(b)).map((b) => [a, b]))[0];
+  const more = left.length > LISTED ? `, and ${left.length - LISTED} more` : "";
+  const words = [`${done.size} done.`];
+  if (mixed) words.push(`You have mixed two methods: ${named(mixed).join(" and ")}.`);
+  if (!left.length) words.push(ready.length ? "Only optional steps are left." : "Finished.");
+  else if (mixed || !ready.length) words.push(`Left to do: ${named(left.slice(0, LISTED)).join(", ")}${more}.`);
+  else words.push(`${left.length} left, and ${ready.length} can be done now.`);
+  return words.join(" ");
 }
 
 function showProgress() {
-  const all = states(), ready = all.filter((state) => state === "ready").length;
-  all.forEach((state, number) => {
-    const step = steps[number];
-    const words = { done: isMet(step) ? "" : "too early", closed: "not needed", ready: step.optional ? "optional" : "next" };
-    boxes[number].dataset.state = ticks[number].dataset.state = state;
-    boxes[number].setAttribute("aria-pressed", state === "done");
-    ticks[number].firstChild.checked = state === "done";
-    ticks[number].lastChild.textContent = words[state] ?? "";
-  });
-  byId("progress").textContent = `${done.size} done. ${ready ? `${ready} can be done now.` : "Finished."}`;
+  const now = states();
+  for (const entry of entries) {
+    const number = +entry.dataset.number;
+    const words = { done: isMet(steps[number]) ? "" : "too early", closed: "not needed", ready: "can be done now" };
+    entry.dataset.state = now[number];
+    entry.querySelector("input").checked = done.has(number);
+    entry.querySelector(".state").textContent = words[now[number]] ?? "";
+  }
+  boxes.forEach((box, number) => { box.dataset.state = done.size ? now[number] : ""; });
+  byId("progress").textContent = progressInWords(now);
+  byId("reset").textContent = cleared ? "Bring the ticks back" : "Start again";
+  byId("reset").hidden = !cleared && !done.size;
 }
 
-function tick(number) {
-  if (!done.delete(number)) done.add(number);
+function setTicks(numbers, before = null) {
+  [done, cleared] = [numbers, before];
+  remember("ticks", [...done].map((number) => steps[number].id));
   showProgress();
-  const next = states().indexOf("ready");
-  if (next >= 0) reveal(boxes[next]);
 }
 
-byId("reset").onclick = () => {
-  done.clear();
-  showProgress();
-};
+for (const entry of entries) {
+  entry.querySelector("input").onchange = () => {
+    if (!done.delete(+entry.dataset.number)) done.add(+entry.dataset.number);
+    setTicks(done);
+  };
+}
+byId("reset").onclick = () => (cleared ? setTicks(cleared) : setTicks(new Set(), done));

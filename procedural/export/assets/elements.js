@@ -1,7 +1,9 @@
 // The graph's data, and making elements. Users' text only ever becomes text nodes.
 const byId = (id) => document.getElementById(id);
-const { steps, edges, quotes } = JSON.parse(byId("data").textContent);
-const boxes = [...document.querySelectorAll("svg .step")];
+const all = (selector) => [...document.querySelectorAll(selector)];
+const { steps, edges, methods, quotes, editCount } = JSON.parse(byId("data").textContent);
+const numberOf = (id) => steps.findIndex((step) => step.id === id);
+const edgeOf = (from, to) => edges.findIndex((edge) => edge.from === from && edge.to === to);
 
 function make(tag, attributes, ...children) {
   const element = document.createElement(tag);
@@ -11,3 +13,7 @@ function make(tag, attributes, ...children) {
 }
 
 const quiet = (text, tag = "p") => make(tag, { class: "quiet" }, text);
+const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+const row = (attributes, label, aside) => make("button", { class: "row", ...attributes },
+  make("span", { dir: "auto" }, label), aside && quiet(aside, "span"));
+const stepRow = (number, aside) => row({ "data-step": number }, steps[number].label, aside);

@@ -1,85 +1,51 @@
-// What is shown, and the clicks and keys that change it.
-const aside = document.querySelector("aside");
-const links = [...document.querySelectorAll("svg [data-edge]")];
-const isTicking = () => !byId("checklist").hidden;
-
-function showPanel(id, { step, edge } = {}) {
-  const hadFocus = aside.contains(document.activeElement);
-  for (const section of aside.children) section.hidden = section.id !== id;
-  boxes.forEach((box, number) => {
-    box.setAttribute("aria-pressed", number === step);
-    delete box.dataset.state;
-  });
-  for (const link of links) link.classList.toggle("chosen", +link.dataset.edge === edge);
-  byId("mode").setAttribute("aria-pressed", isTicking());
-  if (isTicking()) showProgress();
-  aside.scrollTop = 0;
-  if (hadFocus) byId(id).querySelector("button").focus({ preventScroll: true });
-  location.replace(`#${step === undefined ? "" : encodeURIComponent(steps[step].id)}`);
-}
-
-function showEvidence(chosen, content, drawn) {
-  showPanel("evidence", chosen);
-  byId("said").replaceChildren(make("div", {}, content));
-  reveal(drawn);
-}
-
-const showStep = (step) => showEvidence({ step }, describeStep(step), boxes[step]);
-
+// The clicks and keys that change what is shown.
 function choose(target) {
-  const { step, edge } = target.closest("[data-step], [data-edge]")?.dataset ?? {};
-  if (isTicking()) {
-    if (step) tick(+step);
-  } else if (step) {
-    showStep(+step);
-  } else if (edge) {
-    showEvidence({ edge: +edge }, describeEdge(+edge), links.find((link) => link.dataset.edge === edge));
-  } else if (canvas.contains(target)) {
-    showPanel("overview");
-  }
+  const { step, edge, gate, view } = target.closest("[data-step], [data-edge], [data-gate], [data-view]")?.dataset ?? {};
+  if (view) go({ ...NOTHING_OPEN, view: view === "drawing" ? view : null });
+  else if (step) go({ ...NOTHING_OPEN, step: steps[step].id });
+  else if (gate) go({ ...NOTHING_OPEN, gate: steps[gate].id });
+  else if (edge) go({ ...NOTHING_OPEN, from: steps[edges[edge].from].id, to: steps[edges[edge].to].id });
+  else if (canvas.contains(target)) go(NOTHING_OPEN);
+  if (target.closest("#found")) scrollToChosen();
 }
 
-function filterSteps() {
-  const words = byId("search").value.toLowerCase().split(/\s+/);
-  for (const item of byId("steps").children) {
-    const number = item.firstChild.dataset.step;  // A section's heading has none.
-    item.hidden = !words.every((word) => (steps[number]?.label ?? "").toLowerCase().includes(word));
-    boxes[number]?.classList.toggle("unmatched", item.hidden);
-  }
+function focusReadyStep() {
+  go({ ...NOTHING_OPEN, view: null });
+  document.querySelector('.method:not(.other) [data-state="ready"] input')?.focus();
 }
 
-const KEYS = {
+const KEYS = { c: focusReadyStep, "/": () => byId("search").focus(), Escape: () => go(NOTHING_OPEN) };
+const DRAWING_KEYS = {
   "+": () => zoom(1.3),
   "=": () => zoom(1.3),
   "-": () => zoom(1 / 1.3),
   0: () => fit(),
-  c: () => byId("mode").click(),
+  ArrowLeft: () => pan(60, 0),
+  ArrowRight: () => pan(-60, 0),
+  ArrowUp: () => pan(0, 60),
+  ArrowDown: () => pan(0, -60),
 };
-const ARROWS = { ArrowLeft: [60, 0], ArrowRight: [-60, 0], ArrowUp: [0, 60], ArrowDown: [0, -60] };
 
 addEventListener("keydown", (event) => {
   const { key, target } = event;
-  if (event.ctrlKey || event.metaKey || event.altKey || target === byId("search")) return;
-  if (key === "Escape") showPanel("overview");
-  else if (key in KEYS) KEYS[key]();
-  else if (key in ARROWS && !aside.contains(target)) pan(...ARROWS[key]);
-  else if (boxes.includes(target) && (key === "Enter" || key === " ")) choose(target);
+  if (event.ctrlKey || event.metaKey || event.altKey || target.closest("#search, dialog")) return;
+  if (key in KEYS) KEYS[key]();
+  else if (key in DRAWING_KEYS && !byId("drawing").hidden && !target.closest("aside, #legend")) DRAWING_KEYS[key]();
+  else if (canvas.contains(target) && (key === "Enter" || key === " ")) choose(target);
   else return;
   event.preventDefault();
 });
-for (const area of [canvas, aside]) area.addEventListener("click", (event) => choose(event.target));
-addEventListener("keyup", ({ key, target }) => key === "Tab" && boxes.includes(target) && reveal(target));
+addEventListener("click", (event) => choose(event.target));
+addEventListener("keyup", ({ key, target }) => key === "Tab" && canvas.contains(target) && reveal(target));
 
-byId("search").oninput = filterSteps;
-byId("back").onclick = () => showPanel("overview");
-byId("mode").onclick = () => showPanel(isTicking() ? "overview" : "checklist");
+for (const radio of all("#methods input")) radio.onclick = () => go({ ...NOTHING_OPEN, method: radio.value });
+byId("close").onclick = () => go(NOTHING_OPEN);
+byId("print").onclick = () => print();
 byId("theme").onclick = () => {
   const { style } = document.documentElement;
   const isDark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  style.colorScheme = isDark ? "light" : "dark";
+  remember("theme", style.colorScheme = isDark ? "light" : "dark");
 };
 
-fit(READABLE);
-if (boxes.length) reveal(boxes[0]);
-const linked = steps.findIndex((step) => `#${encodeURIComponent(step.id)}` === location.hash);
-if (linked >= 0) showStep(linked);
+show();
+scrollToChosen();

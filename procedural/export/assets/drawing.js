@@ -1,8 +1,9 @@
 // Panning and zooming, by mouse, touch, wheel and buttons.
-const canvas = document.querySelector("main > svg");
+const canvas = document.querySelector("#drawing > svg");
 const whole = { width: +canvas.getAttribute("width"), height: +canvas.getAttribute("height") };
+const boxes = all("svg .step");
 const view = { x: 0, y: 0, scale: 1 };
-const MARGIN = 16, READABLE = 0.55, DRAG_PIXELS = 5;
+const MARGIN = 16, READABLE = 0.8, DRAG_PIXELS = 5;
 
 function pan(dx, dy) {
   view.x += dx;
@@ -77,3 +78,27 @@ canvas.addEventListener("wheel", (event) => {
 byId("closer").onclick = () => zoom(1.3);
 byId("further").onclick = () => zoom(1 / 1.3);
 byId("fit").onclick = () => fit();
+
+// The reader's font may be wider than the boxes were made for.
+function squeezeLabels() {
+  for (const box of boxes) {
+    const room = box.querySelector(".card").width.baseVal.value - 8;
+    for (const line of box.querySelectorAll(".label text")) {
+      if (line.getComputedTextLength() > room) line.setAttribute("textLength", room);
+    }
+  }
+}
+
+// It is refitted when it is first shown, and when the window or the phone turns.
+let fittedTo = "";
+new ResizeObserver(() => {
+  const size = `${innerWidth} ${innerHeight}`, chosen = canvas.querySelector(".chosen");
+  if (!canvas.clientWidth) return;
+  if (size !== fittedTo) {
+    squeezeLabels();
+    fit(READABLE);
+    if (boxes.length) reveal(boxes[0]);
+  }
+  if (chosen) reveal(chosen);
+  fittedTo = size;
+}).observe(canvas);
