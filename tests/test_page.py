@@ -268,7 +268,10 @@ def test_the_index_of_a_batch_keeps_its_filter(show):
     page = show(render_index(Manifest(tasks=tasks).model_dump()), name="index.html")
     assert (page.locator("b").count(), accessibility_faults(page)) == (0, [])
     page.get_by_role("searchbox").fill("SOUP puree")
-    for way_back in (page.get_by_role("link", name="All tasks").click, page.go_back):
+    for way_back in (
+        page.get_by_role("link", name="All tasks").click,
+        lambda: page.evaluate("history.back()"),
+    ):
         page.get_by_role("link", name="Purée").click()
         page.get_by_role("link", name="All tasks").wait_for()
         way_back()

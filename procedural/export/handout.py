@@ -16,7 +16,7 @@ from procedural.graph.precedence import as_network
 
 ALL = "all"
 SUPPLY_HEADINGS = {"tool": "Tools", "material": "Materials"}
-_MOST_OF_A_KIND = 3  # Amounts or times. No warning is left out.
+_MOST_OF_A_KIND = 2  # Amounts or times. No warning is left out.
 
 
 class Said(NamedTuple):

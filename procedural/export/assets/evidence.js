@@ -70,6 +70,7 @@ function describeGate(number) {
 function sureness({ agree, disagree, confidence, by_person }) {
   if (by_person) return "A person requires this order.";
   if (!agree && !disagree) return "No source has both steps, so this order is only inferred.";
+  if (agree + disagree === 1) return "Only one source has both steps, so the order is unsure.";
   const tally = `This order is kept by ${agree} of the ${counted(agree + disagree, "source")} with both steps.`;
   if (confidence >= DOUBTFUL) return tally;
   if (disagree || agree < 3) return `${tally} That is too few to be sure of it.`;
