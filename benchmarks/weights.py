@@ -14,7 +14,7 @@ from procedural.evaluation.methods import Trial
 from procedural.evaluation.references import Told
 from procedural.stages.align.reranking import Array, candidates
 from procedural.stages.lines import embed_lines
-from procedural.stages.passages import embed_steps, given_steps
+from procedural.stages.passages import KeyStep, embed_steps
 
 _SOURCES, _SLACK_S = 20, 1.5
 
@@ -49,7 +49,7 @@ def _examples(trial: Trial) -> Iterator[tuple[dict[str, Array], NDArray[np.bool_
         raise SystemExit(f"The reference of {told.task!r} does not say where steps are told")
     own = [s for s in trial.sources if told.method_of[s.id] not in (None, *told.beside)]
     transcripts = embed_lines(own[:_SOURCES], outputs)
-    steps = embed_steps(given_steps(told.labels), outputs)
+    steps = embed_steps([KeyStep((label,)) for label in told.labels], outputs)
     every = candidates(transcripts, steps, outputs, distinct=True)
     for (id, lines), found in zip(transcripts.items(), every, strict=True):
         middles = np.array([((p.start or 0) + (p.end or 0)) / 2 for p in lines.passages])

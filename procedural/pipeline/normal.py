@@ -114,8 +114,9 @@ def _notes(selection: Selection, reports: Mapping[str, SummaryReport]) -> list[s
     if not selection.transcripts:
         return []
     return [
-        f"The language model read from {len(reports)} of the transcripts. The quotes were found by"
-        " search, so more sources tell a step than are counted. --effort thorough reads them all."
+        f"The language model read {len(reports) or 'none'} of the transcripts. The quotes were"
+        " found by search, so more sources tell a step than are counted. --effort thorough reads"
+        " them all."
     ]
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import binary_opening, gaussian_filter1d
+from scipy.special import softmax
 from scipy.stats import rankdata
 
 from procedural.backends.neighbours import unit
@@ -17,6 +18,7 @@ from procedural.stages.passages import Document, KeyStep
 _CENTRING, _WORD_WEIGHT = 0.7, 0.5
 FEWEST_PEERS, _ROUNDS, _TRUST_POWER = 4, 2, 5
 _CONSENSUS_WEIGHT, _DISTANCE_WEIGHT = 0.6, 0.7
+_ORDER_WEIGHT, _TEMPERATURE, _UNTOLD = 0.3, 0.1, 0.25
 _USUAL_CONSENSUS, _USUAL_DISTANCE = 0.15, 0.15
 _CLEAR, _AS_GOOD, _OVERVIEW_DISCOUNT = 0.7, 0.15, 0.8
 
@@ -33,6 +35,7 @@ class Retrieval:
     likeness: Vectors
     consensus: Vectors
     nearness: Vectors
+    order: Vectors | float = 0
 
     @property
     def places(self) -> Vectors:
@@ -42,7 +45,7 @@ class Retrieval:
     @property
     def scores(self) -> Vectors:
         peers = _CONSENSUS_WEIGHT * self.consensus + _DISTANCE_WEIGHT * self.nearness
-        return (self.likeness + peers).round(4)
+        return (self.likeness + peers + _ORDER_WEIGHT * self.order).round(4)
 
 
 def retrieve(
@@ -51,7 +54,9 @@ def retrieve(
     """If the steps are `distinct`, a line that is more like one of them says less of the rest."""
     found = _by_likeness(list(transcripts.values()), steps)
     for _ in range(_ROUNDS if len(found) >= FEWEST_PEERS else 0):
+        fits = _order_fits(found) if all(step.given for step in steps) else [0.0] * len(found)
         found = _with_feedback(found, distinct)
+        found = [replace(own, order=fit) for own, fit in zip(found, fits, strict=True)]
     return found
 
 
@@ -107,6 +112,28 @@ def _with_feedback(found: Sequence[Retrieval], distinct: bool) -> list[Retrieval
         )
         for own, centre, place in zip(found, centres, usual, strict=True)
     ]
+
+
+def _order_fits(found: Sequence[Retrieval]) -> list[Vectors]:
+    """How well each line would keep a step in the order that the other transcripts have.
+
+    Only this tells apart given steps that speakers say in the same words. A score among the lowest
+    of all transcripts counts as the step not being told.
+    """
+    merits = [own.scores + margins(own.scores) for own in found]
+    untold = np.quantile([own.max(axis=0) for own in merits], _UNTOLD)
+    chances = [
+        softmax(np.pad(own, ((0, 1), (0, 0)), constant_values=untold) / _TEMPERATURE, axis=0)[:-1]
+        for own in merits
+    ]
+    later = [own.sum(axis=0) - own.cumsum(axis=0) for own in chances]
+    orders = [own.T @ after for own, after in zip(chances, later, strict=True)]
+    total, fits = sum(orders), []
+    for own, after, order in zip(chances, later, orders, strict=True):
+        before = total - order + 1
+        odds = np.log(2 * before / (before + before.T))
+        fits.append((after @ odds.T + (own.cumsum(axis=0) - own) @ odds) / np.sqrt(len(odds)))
+    return fits
 
 
 def margins(scores: Vectors) -> Vectors:
