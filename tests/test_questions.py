@@ -194,8 +194,13 @@ def test_the_commands_give_the_same_answers(tmp_path, capsys):
     assert json.loads(run("check", str(tmp_path / "monday.txt"), "--json"))["id"] == "monday"
 
 
-def test_a_transcript_is_no_run(tmp_path, capsys):
+def test_a_run_in_prose_is_read_as_a_transcript(tmp_path, capsys):
     SEEDS.save(tmp_path / "graph.json")
-    (tmp_path / "a.srt").write_text("00:00:01,000 --> 00:00:02,000\nsow them\n")
-    assert main(["check", str(tmp_path), str(tmp_path / "a.srt")]) == 2
-    assert "a run is a list of steps" in capsys.readouterr().err
+    (tmp_path / "a.txt").write_text(
+        "It was a sunny day. I soaked the seeds overnight and filled the tray with\n"
+        "compost. Then I sowed the seeds. I forgot to put the lid on."
+    )
+    assert main(["check", str(tmp_path), str(tmp_path / "a.txt"), "--json", "--strict"]) == 1
+    review = json.loads(capsys.readouterr().out)
+    assert (review["steps"], review["foreign"]) == (["soak", "fill", "sow"], [])
+    assert [one["step"]["id"] for one in review["missed"]] == ["cover"]

@@ -69,9 +69,10 @@ def _ask(options: Namespace) -> int:
 
 
 def _check(options: Namespace) -> int:
-    from procedural.cli.query import check
+    from procedural.cli.check import check
 
-    return _warn(check(options, _settings(options)))
+    problems, has_failed = check(options, _settings(options))
+    return max(_warn(problems), PARTLY_FAILED if has_failed else SUCCESS)
 
 
 def _edit(options: Namespace) -> int:

@@ -57,10 +57,15 @@ class AnswerText:
             yield "Nothing is left to do."
         yield from (f"{at}. {self._step(step)}" for at, step in enumerate(reply.plan, 1))
 
-    def review(self, run: str, review: replies.Review) -> Iterator[str]:
-        kinds = ("missed", "early", "unusual", "mixed", "unclear")
-        counts = [f"{len(found)} {kind}" for kind in kinds if (found := getattr(review, kind))]
-        yield f"{run}: {', '.join(counts) or 'ok'}"
+    def review(self, review: replies.Review) -> Iterator[str]:
+        kinds = ["missed", "early", "unusual", "mixed", "foreign", "repeated", "not_redone"]
+        kinds += [] if review.foreign else ["unclear"]
+        counts = [
+            f"{len(found)} {kind.replace('_', ' ')}"
+            for kind in kinds
+            if (found := getattr(review, kind))
+        ]
+        yield ", ".join(counts) or "ok"
         for missed in review.missed:
             perhaps = " or ".join(f'"{words}"' for words in missed.perhaps)
             yield f"  Missed: {missed.step.label}{perhaps and ', unless it is '}{perhaps}"
@@ -71,7 +76,11 @@ class AnswerText:
                 yield f"  {verdict}, as step {early.at + 1}: {early.step.label}"
                 yield from self._reasons(early.reasons, "    ")
         yield from (f"  Of two methods: {self._listed(pair, 'and')}" for pair in review.mixed)
-        yield from (f"  Unclear: {match.doubt}" for match in review.unclear)
+        for verdict, lines in (("Does not belong", review.foreign), ("Repeated", review.repeated)):
+            yield from (f"  {verdict}, as step {line.at + 1}: {line.words}" for line in lines)
+        yield from (f"  Not done again after rework: {step.label}" for step in review.not_redone)
+        unclear = (match for match in review.unclear if match.candidates or not review.foreign)
+        yield from (f"  Unclear: {match.doubt}" for match in unclear)
         yield from (f"  {line}" for line in self.matches(review))
 
     def matches(self, reply: replies.Reply) -> Iterator[str]:

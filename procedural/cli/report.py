@@ -21,6 +21,8 @@ def describe_graph(graph: TaskGraph, page: str) -> str:
     ]
     if graph.methods[1:]:
         lines += ["", "Methods:", *(_method(method, graph, numbers) for method in graph.methods)]
+    if returns := [(numbers[a], numbers[b]) for loop in graph.loops for a, b in loop.returns]:
+        lines += ["", f"Loops: {', '.join(f'from {a} back to {b}' for a, b in returns)}"]
     if graph.supplies:
         lines += ["", f"Tools and materials: {', '.join(one.name for one in graph.supplies)}"]
     if left_out := _left_out(graph):

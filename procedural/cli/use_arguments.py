@@ -7,7 +7,9 @@ from procedural.cli.options import MODEL, Commands, add_command, add_settings
 
 _STEP = "its id, its label or your own words"
 _EDITS = "if not the edits.yaml beside the graph"
-_FORMATS = "markdown, docx, howto, skill, mermaid, dot, svg, graphml, csv, pddl or pddl-problem"
+_FORMATS = (
+    "markdown, docx, howto, skill, mermaid, dot, svg, bpmn, graphml, csv, pddl or pddl-problem"
+)
 
 
 def add_questions(commands: Commands) -> None:
@@ -18,7 +20,10 @@ def add_questions(commands: Commands) -> None:
     plan = _on_graph(commands, "plan", "give the fewest steps that reach a step, or end the task")
     plan.add_argument("step", nargs="?", metavar="STEP", help=_STEP)
     check = _on_graph(commands, "check", "say what recorded runs missed or did too early")
-    check.add_argument("runs", nargs="+", metavar="RUNS", help="step lists, or an event log")
+    check.add_argument("runs", nargs="+", metavar="RUNS", help="step lists, an event log or prose")
+    check.add_argument(
+        "--strict", action="store_true", help="audit the runs, and exit with 1 if any fails"
+    )
     for command in (now, plan):
         add = command.add_argument
         add("--done", action="append", default=[], metavar="STEP", help=f"{_STEP}; repeat for more")
@@ -56,8 +61,9 @@ def add_edit(commands: Commands) -> None:
     split = kind("split", "make a chain of steps of one", "STEP")
     split.add_argument("into", nargs="+", metavar="LABEL")
     kind("drop", "remove a step", "STEP")
-    kind("optional", "let a step be skipped", "STEP")
-    kind("required", "do not let a step be skipped", "STEP")
+    for name, does in {"optional": "let", "required": "do not let"}.items():
+        marking = kind(name, f"{does} a step be skipped", "STEP")
+        marking.add_argument("--method", metavar="ID", help="only on this route")
     kind("require", "put one step before another", "EARLIER").add_argument(
         "before", metavar="LATER"
     )

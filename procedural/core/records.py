@@ -17,6 +17,8 @@ MAX_LISTED_STEPS = 10_000
 MAX_TRANSCRIPT_CHARACTERS = 2_000_000
 
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Instant = Annotated[float, Field(ge=-6e10, le=2.5e11)]  # What a date can hold.
+Interval = tuple[Instant, Instant | None]
 
 
 class Record(BaseModel):
@@ -77,6 +79,12 @@ class Source(Record):
     segments: tuple[Segment, ...] | None = None
     text: str | None = None
     steps: tuple[ListedStep, ...] | None = Field(default=None, max_length=MAX_LISTED_STEPS)
+    logged: Annotated[bool | None, WrapValidator(_or_none)] = Field(
+        default=None, description="Whether it is a case of a log, whose names are exact."
+    )
+    times: Annotated[tuple[Interval, ...] | None, WrapValidator(_or_none)] = Field(
+        default=None, description="Each step's start and end, in seconds since 1970."
+    )
     error: str | None = Field(default=None, description="Why the file or record could not be read.")
 
     @model_validator(mode="after")

@@ -1,5 +1,6 @@
 """Runs, which are what inference takes, and preconditions, which are what it gives."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -49,8 +50,8 @@ def presence(runs: Sequence[Run], steps: int) -> NDArray[np.bool_]:
 def count_orders(runs: Sequence[Run], steps: int) -> NDArray[np.int64]:
     """`[a, b]` is the number of runs in which a comes before b."""
     before = np.zeros((steps, steps), dtype=np.int64)
-    for run in runs:
-        before[np.ix_(run, run)] += np.triu(np.ones((len(run), len(run)), dtype=np.int64), 1)
+    for run, copies in Counter(map(tuple, runs)).items():
+        before[np.ix_(run, run)] += np.triu(np.full((len(run), len(run)), copies), 1)
     return before
 
 

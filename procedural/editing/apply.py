@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from procedural.core.hashing import digest
 from procedural.editing import edits as kinds
-from procedural.editing import order, quotes, steps
+from procedural.editing import order, quotes, routes, steps
 from procedural.editing.draft import Draft, RefusedError
 from procedural.editing.edits import NOW, STEP_KEYS, Edit, wanted_sources
 from procedural.graph.evidence import Evidence
@@ -83,9 +83,15 @@ def _applied(
         case kinds.Drop():
             notes += steps.pass_on_warnings(draft, ids[edit.drop])
             steps.drop(draft, ids[edit.drop])
+        case kinds.MarkOptional(method=str(method)):
+            routes.mark(draft, ids[edit.optional], method, is_required=False)
+        case kinds.MarkRequired(method=str(method)):
+            routes.mark(draft, ids[edit.required], method, is_required=True)
         case kinds.MarkOptional():
+            routes.forget(draft, ids[edit.optional])
             order.make_optional(draft, ids[edit.optional])
         case kinds.MarkRequired():
+            notes += routes.caution(draft, ids[edit.required])
             order.make_required(draft, ids[edit.required])
         case kinds.Require():
             order.require(draft, ids[edit.require], ids[edit.before])

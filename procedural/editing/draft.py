@@ -9,8 +9,9 @@ import networkx as nx
 from procedural.core.errors import InputError
 from procedural.core.records import MAX_KEY_STEPS
 from procedural.graph.evidence import Evidence
-from procedural.graph.model import Change, Edge, Mention, Method, Step, TaskGraph
+from procedural.graph.model import Change, Edge, Loop, Mention, Method, Step, TaskGraph
 from procedural.graph.precedence import Precedence, as_network
+from procedural.graph.timing import with_times
 
 Terms = Sequence[Sequence[str]]
 
@@ -25,6 +26,7 @@ class Draft:
     def __init__(self, graph: TaskGraph) -> None:
         self.graph, self.sources = graph, list(graph.sources)
         self.steps = {step.id: step for step in graph.steps}
+        self.methods = list(graph.methods)
         self.origins: dict[str, Sequence[str]] = {}
         self.vouched: set[tuple[str, str]] = set()
         self.recounted: set[str] = set()
@@ -80,8 +82,36 @@ class Draft:
         pairs = [(other, step.id) for step in steps for other in step.predecessors]
         edges = tuple(self._edge(pair, known.get(pair), old, evidence) for pair in pairs)
         parts: dict[str, Any] = {"steps": steps, "edges": edges, "sources": tuple(self.sources)}
-        parts["methods"] = tuple(self._method(method, network) for method in self.graph.methods)
-        return TaskGraph.model_validate(dict(self.graph) | parts)
+        parts["methods"] = tuple(self._method(method, network) for method in self.methods)
+        parts["loops"] = tuple(filter(None, (self._loop(one, network) for one in self.graph.loops)))
+        return with_times(TaskGraph.model_validate(dict(self.graph) | parts))
+
+    def _heirs(self, ids: Iterable[str]) -> tuple[str, ...]:
+        """The steps that stand for these steps of the old graph."""
+        wanted = set(ids)
+        return tuple(id for id in self.steps if wanted.intersection(self.origins.get(id, [id])))
+
+    def _loop(self, loop: Loop, network: "nx.DiGraph[str]") -> Loop | None:
+        """Where a step at one of its ends was dropped, its neighbour in the loop takes over."""
+        old, own = self.graph.to_networkx().subgraph(loop.steps), set(self._heirs(loop.steps))
+        pairs = (
+            (
+                self._heirs([a])[-1:] or self._heirs(old.pred[a]),
+                self._heirs([b])[:1] or self._heirs(old[b]),
+            )
+            for a, b in loop.returns
+        )
+        returns = tuple(dict.fromkeys(pair for ends in pairs for pair in product(*ends)))
+        for step in self.steps.keys() - {step.id for step in self.graph.steps}:
+            if own & nx.ancestors(network, step) and own & nx.descendants(network, step):
+                own.add(step)
+        rework = tuple(id for id in self._heirs(loop.rework) if self.steps[id].optional)
+        fields = {
+            "steps": tuple(id for id in self.steps if id in own),
+            "returns": returns,
+            "rework": rework,
+        }
+        return loop.model_copy(update=fields) if returns else None
 
     def _place_new_steps(self) -> None:
         """A new step is listed beside a step that it is tied to, and in that one's section."""
@@ -116,7 +146,9 @@ class Draft:
             return min((places.get(later, -1) for later in network[id]), default=len(places))
 
         order = nx.lexicographical_topological_sort(network, key=place)
-        return method.model_copy(update={"steps": tuple(id for id in order if id in own)})
+        required = tuple(id for id in self._heirs(method.required) if self.steps[id].optional)
+        steps = tuple(id for id in order if id in own)
+        return method.model_copy(update={"steps": steps, "required": required})
 
     def _drop_implied(self, old: "nx.DiGraph[str]") -> None:
         """Of the edges that this edit made in passing, those that others imply."""

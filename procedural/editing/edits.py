@@ -57,10 +57,12 @@ class Drop(Edit):
 
 class MarkOptional(Edit):
     optional: Text
+    method: Text | None = None
 
 
 class MarkRequired(Edit):
     required: Text
+    method: Text | None = None
 
 
 class Require(Edit):

@@ -18,7 +18,7 @@ def mermaid(graph: TaskGraph) -> str:
         for at, node in enumerate(nodes)
     ]
     for link in links:
-        arrow, words = "-->" if link.needed else "-.->", _remark(link)
+        arrow, words = "==>" if link.is_return else "-->" if link.needed else "-.->", _remark(link)
         arrow += f'|"{words}"|' if words else ""
         lines.append(f"n{link.tail} {arrow} n{link.head}")
     if optional := [f"n{at}" for at, step in enumerate(graph.steps) if step.optional]:
@@ -45,6 +45,7 @@ def dot(graph: TaskGraph) -> str:
             f"confidence={link.edge.confidence:.3f}" if link.edge else None,
             _remark(link) and f"label={_for_dot(_remark(link))}",
             None if link.needed else "style=dotted",
+            "style=dashed, constraint=false" if link.is_return else None,
         ]
         listed = ", ".join(filter(None, attributes))
         lines.append(f"{names[link.tail]} -> {names[link.head]} [{listed}]")
@@ -52,7 +53,7 @@ def dot(graph: TaskGraph) -> str:
 
 
 def _remark(link: Link) -> str:
-    words = [] if link.needed else ["if done"]
+    words = ["again"] if link.is_return else [] if link.needed else ["if done"]
     if link.edge and link.is_doubtful:
         words.append(f"{link.edge.confidence:.0%}")
     return ", ".join(words)

@@ -1,19 +1,15 @@
-"""Where each box and arrow of a graph goes.
-
-Graphviz is given only the sizes of the boxes. It never sees a label, so none can be taken for its
-markup.
-"""
+"""The graph as an SVG."""
 
 import textwrap
-import threading
 from dataclasses import dataclass
 
-import pygraphviz
 from rich.cells import cell_len, chop_cells
 
+from procedural.export.layout import Point, lay_out
 from procedural.export.text import one_line, render
 from procedural.export.wiring import Link, Node, wire
 from procedural.graph.model import Step, TaskGraph
+from procedural.graph.timing import in_words
 
 _LINE_HEIGHT = 18
 _COLUMNS, _COLUMN_WIDTH = 26, 8.2
@@ -21,12 +17,6 @@ _CAPTION_SCALE = 0.75
 _BROAD, _BROAD_COLUMNS, _CAPITAL_COLUMNS = "WMmw@%—ШЩЖЮМшщжю", 1.8, 1.35
 _PADDING = 14
 _GATE_SIZE = (44.0, 22.0)
-_POINTS_PER_INCH = 72
-_MANY_LINKS = 300
-
-_graphviz = threading.Lock()  # It keeps its state in globals.
-
-Point = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -51,8 +41,8 @@ def draw(graph: TaskGraph, *, interactive: bool = False) -> str:
     used = sum(source.used for source in graph.sources)
     texts = [([n.gate], "") if n.gate else (_wrap(n.step), _caption(n.step, used)) for n in nodes]
     sizes = [_size(lines, caption) if caption else _GATE_SIZE for lines, caption in texts]
-    with _graphviz:
-        size, centres, curves = _lay_out(sizes, links)
+    arrows = [(link.tail, link.head, link.is_return) for link in links]
+    size, centres, curves = lay_out(sizes, arrows, nodesep=0.35, ranksep=0.42)
     return render(
         "drawing.svg",
         graph=graph,
@@ -64,27 +54,6 @@ def draw(graph: TaskGraph, *, interactive: bool = False) -> str:
         line_height=_LINE_HEIGHT,
         interactive=interactive,
     )
-
-
-def _lay_out(sizes: list[Point], links: list[Link]) -> tuple[Point, list[Point], list[list[Point]]]:
-    # Among many long arrows, the search for the straightest would take minutes.
-    effort = {"nslimit": 1, "mclimit": 0.2} if len(links) > _MANY_LINKS else {}
-    dot = pygraphviz.AGraph(directed=True, strict=False, nodesep=0.35, ranksep=0.42, **effort)
-    for node, size in enumerate(sizes):
-        width, height = (points / _POINTS_PER_INCH for points in size)
-        dot.add_node(node, label="", shape="box", fixedsize=True, width=width, height=height)
-    for key, link in enumerate(links):
-        dot.add_edge(link.tail, link.head, key=str(key), arrowhead="none")
-    dot.layout("dot")
-    _, _, width, height = map(float, dot.graph_attr["bb"].split(","))
-
-    def points(position: str) -> list[Point]:
-        pairs = (point.split(",") for point in position.split())
-        return [(float(x), round(height - float(y), 2)) for x, y in pairs]
-
-    centres = [points(dot.get_node(node).attr["pos"])[0] for node in range(len(sizes))]
-    edges = (dot.get_edge(link.tail, link.head, str(key)) for key, link in enumerate(links))
-    return (width, height), centres, [points(edge.attr["pos"]) for edge in edges]
 
 
 def _arrow(link: Link, curve: list[Point]) -> Arrow:
@@ -105,7 +74,8 @@ def _caption(step: Step, used: int) -> str:
     kind = "one way" if step.alternatives else "optional" if step.optional else None
     person = "added" if "added" in step.by_person else "edited" if step.by_person else None
     support = f"{step.support} of {used} sources" if step.support or person != "added" else None
-    return " · ".join(filter(None, [kind, support, person and f"{person} by a person"]))
+    takes = in_words(step.duration.median) if step.duration else None
+    return " · ".join(filter(None, [kind, support, takes, person and f"{person} by a person"]))
 
 
 def _size(lines: list[str], caption: str) -> Point:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple, overload
 
 from procedural.core.errors import InputError
-from procedural.export import diagrams, drawing, howto, markdown, pddl, tables, word
+from procedural.export import bpmn, diagrams, drawing, howto, markdown, pddl, tables, word
 from procedural.export.handout import Handout
 from procedural.graph.methods import methods_of
 from procedural.graph.model import TaskGraph
@@ -31,6 +31,7 @@ FORMATS: dict[str, Format | GuideFormat] = {
     "mermaid": Format(diagrams.mermaid, "text/plain"),
     "dot": Format(diagrams.dot, "text/vnd.graphviz"),
     "svg": Format(drawing.draw, "image/svg+xml"),
+    "bpmn": Format(bpmn.bpmn, "application/xml"),
     "graphml": Format(
         tables.graphml,
         "application/graphml+xml",
@@ -58,7 +59,7 @@ def export_graph(
     Args:
         graph: what to export.
         format: a guide (markdown, docx, howto or skill), or the whole graph (mermaid, dot, svg,
-            graphml, csv, pddl or pddl-problem).
+            bpmn, graphml, csv, pddl or pddl-problem).
         method: for a guide, the id of one method, or "all". The default is the commonest.
         quotes: whether a guide quotes and names its sources.
     """

@@ -10,9 +10,10 @@ import networkx as nx
 
 from procedural.core.text import normal_form
 from procedural.graph.evidence import Evidence, cite, link
-from procedural.graph.methods import find_method, methods_of
+from procedural.graph.methods import find_method, methods_of, on_route
 from procedural.graph.model import Citation, Detail, Mention, Method, Step, Supply, TaskGraph
 from procedural.graph.precedence import as_network
+from procedural.graph.timing import in_words
 
 ALL = "all"
 SUPPLY_HEADINGS = {"tool": "Tools", "material": "Materials"}
@@ -37,7 +38,7 @@ class Entry:
     number: int
     remarks: list[str]
     order: str  # What it waits for, by number. Empty if that is only the step before.
-    freedom: str  # Whether it and the next may be swapped.
+    freedom: str  # Whether it and the next may be swapped, and where to go back to.
     notes: list[Note]
     quote: Said | None
 
@@ -67,7 +68,7 @@ class Handout:
         self.graph, self.methods, self._quotes = graph, methods_of(graph), quotes
         self._steps = {step.id: step for step in graph.steps}
         self._sources = {source.id: source for source in graph.sources}
-        self._evidence = Evidence(graph.sources)
+        self.evidence = Evidence(graph.sources)
         self._is_chosen = method is not None
         if method is not None and normal_form(method) == ALL:
             self._chosen = self.methods
@@ -105,7 +106,7 @@ class Handout:
         return Said(said.quote, place, link(known.url, said.start) if known else None)
 
     def _route(self, method: Method) -> Route:
-        steps = [self._steps[id] for id in method.steps]
+        steps = on_route([self._steps[id] for id in method.steps], method.required)
         numbers = {id: number for number, id in enumerate(method.steps, 1)}
         runs = list(self._free_runs(steps))
         freedoms = {run[0].id: self._freedom(len(run)) for run in runs}
@@ -115,7 +116,7 @@ class Handout:
                 numbers[step.id],
                 self._remarks(step, numbers),
                 _order(step, numbers),
-                freedoms.get(step.id, ""),
+                " ".join(filter(None, [freedoms.get(step.id), *self._returns(step, numbers)])),
                 list(self._notes(step)),
                 self._best_quote(step),
             )
@@ -152,16 +153,28 @@ class Handout:
         doubt = ", as far as this draft knows" if self.graph.draft else ""
         return f"This step and {which} order{doubt}."
 
+    def _returns(self, step: Step, numbers: dict[str, int]) -> Iterator[str]:
+        for loop in self.graph.loops:
+            targets = (b for a, b in loop.returns if a == step.id != b and b in numbers)
+            if labels := [f"“{self._steps[id].label}”" for id in targets]:
+                how = "Then" if step.id in loop.rework else "If need be,"
+                yield f"{how} go back to {_listed(labels, 'or')}."
+
     def _remarks(self, step: Step, numbers: dict[str, int]) -> list[str]:
         rivals = [f"“{self._steps[id].label}”" for id in step.alternatives if id in numbers]
         said = {
             " or ".join(step.options): bool(step.options),
             f"instead of {_listed(rivals, 'or')}": bool(rivals),
             "optional": step.optional,
-            "repeat as needed": step.repeats,
+            "repeat as needed": step.repeats and not self._is_in_longer_loop(step),
+            f"about {in_words(step.duration.median) if step.duration else ''}": bool(step.duration),
             "added by a person": "added" in step.by_person,
         }
         return [remark for remark, holds in said.items() if holds]
+
+    def _is_in_longer_loop(self, step: Step) -> bool:
+        own = [loop for loop in self.graph.loops if step.id in loop.steps]
+        return bool(own) and all(loop.steps[1:] for loop in own)
 
     def _notes(self, step: Step) -> Iterator[Note]:
         for kind, most in (
@@ -177,7 +190,9 @@ class Handout:
     def _best_quote(self, step: Step) -> Said | None:
         """One that only repeats the label or a note adds nothing."""
         known = {normal_form(text) for text in (step.label, *(d.quote for d in step.details))}
-        for source, said in self._evidence.clearest(step)[:1] if self._quotes else ():
+        for source, said in (
+            self.evidence.clearest(step)[:1] if self._quotes and not self.graph.from_log else ()
+        ):
             if normal_form(said.quote) not in known:
                 return self.said(source.id, said)
         return None

@@ -7,10 +7,12 @@ from markupsafe import Markup
 
 from procedural.export.drawing import draw
 from procedural.export.handout import ALL, Handout
+from procedural.export.statistics import deviations, time_shares
 from procedural.export.text import render
 from procedural.graph.evidence import Evidence, cite, link
 from procedural.graph.model import Citation, Detail, Edge, Mention, SourceReport, Step, TaskGraph
 from procedural.graph.precedence import Precedence
+from procedural.graph.timing import spread_in_words
 
 QUOTES_SHOWN, WITNESSES_SHOWN = 100, 20
 
@@ -20,7 +22,9 @@ _EDGE_FIELDS = {"confidence", "agree", "disagree", "necessity", "reason", "by_pe
 
 def render_page(graph: TaskGraph, *, in_batch: bool = False, editable: bool = False) -> str:
     """An `editable` page sends its corrections to the address that it came from."""
-    handout, data = Handout(graph, ALL), _Data(graph)
+    handout = Handout(graph, ALL)
+    data = _Data(graph, handout.evidence)
+    found = deviations(graph) if graph.from_log else []
     return render(
         "page.html",
         graph=graph,
@@ -28,6 +32,9 @@ def render_page(graph: TaskGraph, *, in_batch: bool = False, editable: bool = Fa
         drawing=Markup(draw(graph, interactive=True)),
         data=data.whole(handout),
         numbers=data.numbers,
+        time_shares=time_shares(graph),
+        deviations=found,
+        failing=len({case for deviation in found for case in deviation.cases}),
         link=link,
         in_batch=in_batch,
         editable=editable,
@@ -37,8 +44,8 @@ def render_page(graph: TaskGraph, *, in_batch: bool = False, editable: bool = Fa
 class _Data:
     """What the page's script shows. Steps and quotes are named by their numbers."""
 
-    def __init__(self, graph: TaskGraph) -> None:
-        self._graph, self._evidence = graph, Evidence(graph.sources)
+    def __init__(self, graph: TaskGraph, evidence: Evidence) -> None:
+        self._graph, self._evidence = graph, evidence
         self._precedence = Precedence(graph.steps)
         self.numbers = {step.id: number for number, step in enumerate(graph.steps)}
         self._sources = {source.id: source for source in graph.sources}
@@ -49,7 +56,11 @@ class _Data:
             "steps": [self._step(step) for step in self._graph.steps],
             "edges": [self._edge(edge) for edge in self._graph.edges],
             "methods": [
-                {"id": one.id, "steps": [self.numbers[id] for id in one.steps]}
+                {
+                    "id": one.id,
+                    "steps": [self.numbers[id] for id in one.steps],
+                    "required": self._numbered(one.required),
+                }
                 for one in handout.methods
             ],
             "quotes": list(self._quotes),
@@ -66,6 +77,7 @@ class _Data:
             "details": list(map(self._detail, step.details)),
             "quotes": [self._quote(source.id, said) for source, said in mentions[:QUOTES_SHOWN]],
             "mentions": len(mentions),
+            "takes": spread_in_words(step.duration) if step.duration else None,
         }
 
     def _detail(self, detail: Detail) -> tuple[object, ...]:
@@ -77,12 +89,13 @@ class _Data:
         return edge.model_dump(include=_EDGE_FIELDS) | {
             "from": self.numbers[edge.earlier],
             "to": self.numbers[edge.later],
+            "wait": spread_in_words(edge.wait) if edge.wait else None,
             "for": self._witnesses(edge.earlier, edge.later),
             "against": self._witnesses(edge.later, edge.earlier),
         }
 
     def _witnesses(self, earlier: str, later: str) -> list[list[int]]:
-        shown = self._evidence.witnesses(earlier, later)[:WITNESSES_SHOWN]
+        shown = self._evidence.witnesses(earlier, later, WITNESSES_SHOWN)
         return [[self._quote(source.id, said) for said in both] for source, *both in shown]
 
     def _quote(self, id: str, said: Mention | Detail | Citation) -> int:

@@ -7,6 +7,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from procedural.graph.model import TaskGraph
+from procedural.graph.timing import spread_in_words
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]+")
 
@@ -42,6 +43,8 @@ def _templates() -> Environment:
         keep_trailing_newline=True,
     )
     templates.filters["one_line"] = one_line
+    templates.filters["spread"] = spread_in_words
+    templates.filters["percent"] = "{:.0%}".format
     templates.tests["right_to_left"] = is_right_to_left
     templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     return templates

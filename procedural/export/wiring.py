@@ -19,6 +19,7 @@ class Link(NamedTuple):
     head: int
     edge: Edge | None = None  # None for one that leaves a gate.
     needed: bool = True  # False from a step that comes first only if it is done.
+    is_return: bool = False  # Of a loop.
 
     @property
     def is_doubtful(self) -> bool:
@@ -44,4 +45,5 @@ def wire(graph: TaskGraph, *, every_and: bool = False) -> tuple[list[Node], list
             every = gate("AND", len(term), either) if every_and or either != own else own
             links += [Link(numbers[other], every, edges[other, step.id]) for other in term]
         links += [Link(numbers[other], own, edges[other, step.id], False) for other in step.after]
-    return nodes, links
+    returns = dict.fromkeys(pair for loop in graph.loops for pair in loop.returns)
+    return nodes, links + [Link(numbers[a], numbers[b], is_return=True) for a, b in returns]

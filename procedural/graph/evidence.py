@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
@@ -37,16 +38,18 @@ class Evidence:
         """Its mentions, with those first that have most of the label's words, and are short."""
         wanted = set(_WORD_START.findall(step.label.casefold())) - {"the", "and"}
 
-        def obscurity(said: tuple[SourceReport, Mention]) -> tuple[int, int]:
-            quote = said[1].quote
+        @cache
+        def obscurity(quote: str) -> tuple[int, int]:
             return len(wanted.difference(_WORD_START.findall(quote.casefold()))), len(quote)
 
-        return sorted(self.mentions(step.id), key=obscurity)
+        return sorted(self.mentions(step.id), key=lambda said: obscurity(said[1].quote))
 
-    def witnesses(self, earlier: str, later: str) -> list[Witness]:
+    def witnesses(self, earlier: str, later: str, most: int | None = None) -> list[Witness]:
         """The sources that have the two steps in this order. One line with both tells no order."""
-        found, seconds = [], self._first.get(later, {})
+        found, seconds = list[Witness](), self._first.get(later, {})
         for number, at in self._first.get(earlier, {}).items():
+            if len(found) == most:
+                break
             if at < seconds.get(number, -1):
                 source = self._sources[number]
                 first, second = source.mentions[at], source.mentions[seconds[number]]

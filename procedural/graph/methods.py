@@ -1,11 +1,16 @@
 """The ways to do a task, whether the graph names them or only has steps that are alternatives."""
 
+from collections.abc import Collection, Mapping, Sequence, Set
+from typing import TypeVar
+
 from procedural.core.errors import InputError
 from procedural.core.text import normal_form
 from procedural.graph import plans
 from procedural.graph.ids import new_id
-from procedural.graph.model import Method, TaskGraph
+from procedural.graph.model import Method, Step, TaskGraph
 from procedural.graph.precedence import Ids, Precedence
+
+T = TypeVar("T")
 
 
 def methods_of(graph: TaskGraph) -> tuple[Method, ...]:
@@ -17,8 +22,8 @@ def methods_of(graph: TaskGraph) -> tuple[Method, ...]:
     if len(routes) < 2:
         return (Method(id=new_id(graph.task, ()), label=graph.task, steps=tuple(precedence.steps)),)
     methods: list[Method] = []
-    for route in routes:
-        label = _what_sets_apart(route, routes, precedence)
+    labels = {id: step.label for id, step in precedence.steps.items()}
+    for route, label in zip(routes, name_routes(routes, labels), strict=True):
         steps = tuple(step.id for step in precedence.in_order(route))
         methods.append(Method(id=new_id(label, {m.id for m in methods}), label=label, steps=steps))
     return tuple(methods)
@@ -53,10 +58,31 @@ def _routes(precedence: Precedence) -> list[Ids]:
     return routes
 
 
-def _what_sets_apart(route: Ids, routes: list[Ids], precedence: Precedence) -> str:
-    """The label of its step that the fewest other routes have."""
+def name_routes(routes: Sequence[Set[T]], labels: Mapping[T, str]) -> list[str]:
+    """Each by its first steps that set it apart from the others. `labels` are in order."""
+    names = []
+    for route in routes:
+        others, parts = [other for other in routes if other != route], []
+        for step in sorted(labels, key=lambda step: step not in route):
+            alike = [other for other in others if (step in other) == (step in route)]
+            if len(alike) < len(others):
+                parts.append(labels[step] if step in route else f"without {labels[step]}")
+                others = alike
+        name = ", ".join(parts)
+        names.append(name[:1].upper() + name[1:] if name.startswith("without") else name)
+    return names
 
-    def commonness(id: str) -> tuple[int, bool]:
-        return sum(id in other for other in routes), precedence.steps[id].optional
 
-    return min(precedence.in_order(route), key=lambda step: commonness(step.id)).label
+def on_route(steps: Sequence[Step], required: Collection[str]) -> list[Step]:
+    """The steps as they are where some optional ones cannot be skipped."""
+
+    def changed(step: Step) -> Step:
+        due = tuple(other for other in step.after if other in required)
+        fields = {
+            "optional": step.optional and step.id not in required,
+            "requires": tuple((*term, *due) for term in step.requires or [()] * bool(due)),
+            "after": tuple(other for other in step.after if other not in due),
+        }
+        return step.model_copy(update=fields)
+
+    return list(map(changed, steps))

@@ -1,6 +1,7 @@
 """`TaskGraph`, which is also the format of `graph.json`."""
 
 from collections import Counter
+from itertools import chain
 from operator import not_
 from typing import Any, Literal, Self
 
@@ -62,6 +63,29 @@ class Method(Stored):
     id: str
     label: str
     steps: tuple[str, ...] = Field(description="Their ids, in this method's order.")
+    required: tuple[str, ...] = Field(
+        default=(), exclude_if=not_, description="Optional steps that this method cannot skip."
+    )
+
+
+class Loop(Stored):
+    """Steps that may be done again."""
+
+    steps: tuple[str, ...]
+    returns: tuple[tuple[str, str], ...] = Field(
+        description="After the first step of a pair, a run may go back to the second."
+    )
+    rework: tuple[str, ...] = Field(default=(), description="After these, a run must go back.")
+    support: int = Field(description="How many of the sources that were used go back.")
+
+
+class Spread(Stored):
+    """Seconds. A tenth of the `count` values are below `low`, and a tenth above `high`."""
+
+    median: float
+    low: float
+    high: float
+    count: int
 
 
 class Step(Stored):
@@ -84,6 +108,7 @@ class Step(Stored):
         default=(), exclude_if=not_, description="Things that it can be done with."
     )
     section: str | None = Field(default=None, exclude_if=not_)
+    duration: Spread | None = Field(default=None, exclude_if=not_)
     wordings: tuple[str, ...] = Field(
         default=(), exclude_if=not_, description="Words that mean this step, on a person's word."
     )
@@ -112,6 +137,7 @@ class Edge(Stored):
         default=None, exclude_if=not_, description="In the language model's opinion."
     )
     reason: str | None = Field(default=None, exclude_if=not_, description="For that opinion.")
+    wait: Spread | None = Field(default=None, exclude_if=not_)
     by_person: bool = Field(
         default=False, exclude_if=not_, description="Whether it rests on a person's word."
     )
@@ -148,6 +174,11 @@ class SourceReport(Stored):
     read: bool = Field(
         default=False, exclude_if=not_, description="Whether the language model cited its lines."
     )
+    began: str | None = Field(
+        default=None,
+        exclude_if=not_,
+        description="Of a case. Its mentions count seconds from then.",
+    )
     mentions: tuple[Mention, ...] = ()
     summary: SummaryReport | None = None
 
@@ -176,6 +207,10 @@ class TaskGraph(Stored):
     steps: tuple[Step, ...]
     edges: tuple[Edge, ...]
     methods: tuple[Method, ...] = Field(default=(), exclude_if=not_)
+    loops: tuple[Loop, ...] = Field(default=(), exclude_if=not_)
+    from_log: bool = Field(
+        default=False, exclude_if=not_, description="Whether its labels are a log's exact names."
+    )
     supplies: tuple[Supply, ...] = Field(default=(), exclude_if=not_)
     draft: tuple[str, ...] = Field(
         default=(), exclude_if=not_, description="The notes that make it only a draft."
@@ -239,7 +274,10 @@ class TaskGraph(Stored):
         cited = {mention.step for source in self.sources for mention in source.mentions}
         named = {earlier for earlier, _ in pairs} | {step for step in cited if step is not None}
         named.update(other for step in self.steps for other in step.alternatives)
-        named.update(step for method in self.methods for step in method.steps)
+        named.update(step for method in self.methods for step in (*method.steps, *method.required))
+        named.update(
+            s for loop in self.loops for s in chain(loop.steps, loop.rework, *loop.returns)
+        )
         if unknown := named - set(ids):
             raise ValueError(f"no step has the id {min(unknown)!r}")
         if odd := pairs ^ {(edge.earlier, edge.later) for edge in self.edges}:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from datetime import UTC, datetime
 from typing import Any
 
 from procedural.backends.outputs import ModelOutputs
@@ -13,6 +14,7 @@ from procedural.graph.model import (
     Citation,
     Detail,
     Edge,
+    Loop,
     Mention,
     Method,
     SourceReport,
@@ -20,6 +22,7 @@ from procedural.graph.model import (
     Supply,
     TaskGraph,
 )
+from procedural.graph.timing import with_times
 from procedural.pipeline.ids import step_ids
 from procedural.pipeline.result import Result, models_used
 from procedural.pipeline.trust import cautions, reasons_for_draft
@@ -40,11 +43,13 @@ def assemble(found: Result, outputs: ModelOutputs, previous: TaskGraph | None = 
         for source in own.sources
     }
     draft = tuple(reasons_for_draft(found))
-    return TaskGraph(
+    graph = TaskGraph(
         task=found.selection.task,
         steps=tuple(_steps(found, ids, order)),
         edges=tuple(_edges(found, ids, order)),
         methods=methods,
+        loops=tuple(_loops(found, ids, order)),
+        from_log=found.from_log,
         supplies=tuple(_supplies(found)),
         draft=draft,
         notes=(*found.notes, *draft, *cautions(found)),
@@ -52,6 +57,7 @@ def assemble(found: Result, outputs: ModelOutputs, previous: TaskGraph | None = 
         settings=outputs.models.settings.method(),
         sources=tuple(_report(s, found, ids, followed.get(s.id)) for s in found.selection.sources),
     )
+    return with_times(graph)
 
 
 def _steps(found: Result, ids: Sequence[str], order: Sequence[int]) -> Iterator[Step]:
@@ -99,8 +105,19 @@ def _methods(found: Result, ids: Sequence[str]) -> tuple[Method, ...]:
         order = reading_order(found.used.runs(method.sources), found.preconditions)
         id = new_id(method.label, {other.id for other in methods})
         steps = tuple(ids[step] for step in order if step in method.steps)
-        methods.append(Method(id=id, label=method.label, steps=steps))
+        required = tuple(ids[step] for step in order if step in method.required)
+        methods.append(Method(id=id, label=method.label, steps=steps, required=required))
     return tuple(methods)
+
+
+def _loops(found: Result, ids: Sequence[str], order: Sequence[int]) -> Iterator[Loop]:
+    for loop, support in found.loops.items():
+        yield Loop(
+            steps=tuple(ids[step] for step in order if step in loop.steps),
+            returns=tuple(sorted((ids[a], ids[b]) for a, b in loop.returns)),
+            rework=tuple(ids[step] for step in order if step in loop.rework),
+            support=support,
+        )
 
 
 def _details(found: Result, step: int) -> Iterator[Detail]:
@@ -147,8 +164,12 @@ def _mentions(source: Source, found: Result, ids: Sequence[str]) -> Iterator[Men
     own = found.tagging.tags[source.id].occurrences if source.id in found.tagging.tags else ()
     if source.steps:
         matched = {one.at: ids[one.step] for one in own}
+        began, times = _began(source), source.times or ()
         for at, line in enumerate(source.steps):
-            yield Mention(step=matched.get(at), text=line.gist, quote=line.gist)
+            start, end = (None, None) if began is None else (_since(began, t) for t in times[at])
+            yield Mention(
+                step=matched.get(at), text=line.gist, quote=line.gist, start=start, end=end
+            )
         return
     for _, step, said in own:
         yield Mention(
@@ -156,8 +177,21 @@ def _mentions(source: Source, found: Result, ids: Sequence[str]) -> Iterator[Men
         )
 
 
+def _began(source: Source) -> float | None:
+    times = source.times or ()
+    return (
+        min(start for start, _ in times)
+        if times and len(times) == len(source.steps or ())
+        else None
+    )
+
+
+def _since(began: float, instant: float | None) -> float | None:
+    return None if instant is None else round(instant - began, 3)
+
+
 def _report(source: Source, found: Result, ids: Sequence[str], method: str | None) -> SourceReport:
-    tags = found.tagging.tags.get(source.id)
+    tags, began = found.tagging.tags.get(source.id), _began(source)
     return SourceReport(
         id=source.id,
         title=source.title,
@@ -167,6 +201,7 @@ def _report(source: Source, found: Result, ids: Sequence[str], method: str | Non
         reason=found.selection.left_out.get(source.id),
         method=method,
         read=bool(tags and tags.read),
+        began=None if began is None else datetime.fromtimestamp(began, UTC).isoformat(),
         mentions=tuple(_mentions(source, found, ids)),
         summary=found.reports.get(source.id),
     )

@@ -72,8 +72,11 @@ def build_with(
     models, settings, labels = outputs.models, outputs.models.settings, given_labels(steps)
     check_settings(settings)
     selection, notes = select(sources, task, wanted_sources(edits)), []
-    if not models.is_multilingual and (
-        warning := language_warning(selection.used, models.name("encoder"))
+    worded = [source for source in selection.used if not source.logged]
+    if (
+        worded
+        and not models.is_multilingual
+        and (warning := language_warning(worded, models.name("encoder")))
     ):
         notes.append(warning)
     if retired := settings.retired():

@@ -7,6 +7,7 @@ from procedural.backends.outputs import ModelOutputs
 from procedural.core.runs import reading_order
 from procedural.core.settings import Settings
 from procedural.pipeline import checks
+from procedural.pipeline.logs import activities_as_steps
 from procedural.pipeline.normal import search_within_budget
 from procedural.pipeline.result import Found, Result
 from procedural.pipeline.thorough import read_every_source
@@ -15,7 +16,8 @@ from procedural.stages.cluster.methods import group_sources, with_steps
 from procedural.stages.cluster.pruning import prune, with_spoken_options
 from procedural.stages.cluster.sections import name_sections
 from procedural.stages.infer.dependencies import Dependencies, mark_edges, propose_dependencies
-from procedural.stages.infer.ordering import infer_preconditions, often_said
+from procedural.stages.infer.ordering import infer_preconditions, often_said, unroll_lists
+from procedural.stages.infer.routes import find_routes
 from procedural.stages.rank.likelihood import rank
 from procedural.stages.screen.selection import Selection
 from procedural.step_model.judgement import judge
@@ -30,7 +32,10 @@ def default_method(
 ) -> Result:
     """`labels` are the key steps, if they are given."""
     task, thorough = selection.task, settings.effort == "thorough"
-    found = read_every_source(selection, labels, settings, outputs) if thorough else None
+    if found := activities_as_steps(selection, labels, settings.add_steps):
+        thorough = False
+    elif thorough:
+        found = read_every_source(selection, labels, settings, outputs)
     if found is None:
         found = search_within_budget(selection, labels, settings, outputs)
         found, thorough = replace(found, doubts=[*found.doubts, *[_NO_LIST] * thorough]), False
@@ -41,16 +46,25 @@ def default_method(
 
     told = propose_dependencies(task, tagging, outputs) if thorough else Dependencies.none(tagging)
     prior = judge(task, tagging.labels, outputs) if settings.model else None
-    preconditions = infer_preconditions(selection, tagging, methods, told, prior, settings, outputs)
+    passes = unroll_lists(selection, tagging, found.from_log)
+    preconditions = infer_preconditions(
+        selection, tagging, passes, methods, told, prior, settings, outputs
+    )
 
     order, edges = reading_order(tagging.runs(), preconditions), sorted(preconditions.confidence)
+    looped = frozenset().union(*(loop.steps for loop in passes.loops))
+    if not selection.transcripts:
+        named = {step: tagging.steps[step].label for step in order}
+        methods = find_routes(passes.first, preconditions, looped, named)
     has_llm = "llm" in outputs.tokens
     return Result(
         selection,
         found.tagging,
         preconditions,
-        methods if selection.transcripts else (),  # The routes of lists are in `alternatives`.
-        repeated=often_said(tagging, "repeat"),
+        methods,
+        repeated=often_said(tagging, "repeat") | looped,
+        loops=passes.loops,
+        from_log=found.from_log,
         sections=name_sections(task, tagging.labels, order, outputs) if has_llm else {},
         verdicts=mark_edges(task, tagging.labels, edges, outputs) if thorough else {},
         contradictions=judge_contradictions(task, tagging, outputs)
@@ -65,7 +79,7 @@ def default_method(
 def _settled(found: Found, settings: Settings, outputs: ModelOutputs) -> Found:
     """With only the steps that the quotes bear out, and only the sources that count."""
     selection, tagging, notes = found.selection, found.used, list(found.notes)
-    if selection.transcripts or settings.effort == "thorough":
+    if selection.transcripts or (settings.effort == "thorough" and not found.from_log):
         groups = group_sources(tagging, found.methods, selection.task)
         share = settings.align.min_share * (0.5 if settings.granularity == "fine" else 1)
         tagging = with_spoken_options(prune(tagging, groups.values(), share), selection.used)

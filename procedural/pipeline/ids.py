@@ -18,11 +18,12 @@ def step_ids(tagging: Tagging, previous: TaskGraph | None = None) -> list[str]:
     """A distinct id for each step. No id of the previous graph goes to a different step."""
     kept = _inherited(tagging, previous) if previous else {}
     taken = {step.id for step in previous.steps} if previous else set()
-    ids = []
-    for at, step in enumerate(tagging.steps):
-        ids.append(kept.get(at) or new_id(step.label, taken))
-        taken.add(ids[-1])
-    return ids
+    ids, labels = {}, tagging.labels
+    # Of "A" and "a", the second must have the id "a", or that name would mean both.
+    for at in sorted(range(len(labels)), key=lambda at: labels[at] != new_id(labels[at], ())):
+        ids[at] = kept.get(at) or new_id(labels[at], taken)
+        taken.add(ids[at])
+    return [ids[at] for at in range(len(labels))]
 
 
 def _inherited(tagging: Tagging, previous: TaskGraph) -> dict[int, str]:

@@ -7,6 +7,7 @@ from functools import cached_property
 from procedural.backends.models import Role
 from procedural.backends.outputs import ModelOutputs
 from procedural.core.runs import Pair, Preconditions
+from procedural.graph.loops import Cycle
 from procedural.graph.model import ModelUse, SummaryReport
 from procedural.stages.align.contradictions import Contradiction
 from procedural.stages.cluster.methods import Method
@@ -27,6 +28,7 @@ class Found:
     reports: Mapping[str, SummaryReport] = field(default_factory=dict)
     notes: Sequence[str] = ()
     doubts: Sequence[str] = ()
+    from_log: bool = False
 
     @property
     def used(self) -> Tagging:
@@ -42,6 +44,8 @@ class Result:
     preconditions: Preconditions
     methods: Sequence[Method] = ()
     repeated: frozenset[int] = frozenset()
+    loops: Mapping[Cycle[int], int] = field(default_factory=dict)  # With their support.
+    from_log: bool = False
     sections: Mapping[int, str] = field(default_factory=dict)
     verdicts: Mapping[Pair, Verdict] = field(default_factory=dict)
     contradictions: Sequence[Contradiction] = ()

@@ -1,7 +1,8 @@
 """The questions that a graph can answer."""
 
-from collections.abc import Iterable, Iterator, Sequence, Set
-from functools import cached_property
+from collections.abc import Iterable, Sequence, Set
+from functools import cache, cached_property
+from itertools import groupby, starmap
 from typing import Self
 
 import networkx as nx
@@ -11,9 +12,10 @@ from procedural.backends.protocols import ChatFunction, Encoder, LanguageModel
 from procedural.core.errors import InputError
 from procedural.core.settings import Settings
 from procedural.graph import plans
+from procedural.graph.conformance import Conformance
 from procedural.graph.evidence import Evidence, link
-from procedural.graph.model import Citation, Detail, Edge, Mention, SourceReport, Step, TaskGraph
-from procedural.graph.precedence import Precedence, as_network, is_met
+from procedural.graph.model import Citation, Detail, Mention, SourceReport, Step, TaskGraph
+from procedural.graph.precedence import Precedence, as_network
 from procedural.query import replies
 from procedural.query.matches import Match, UnclearStepError
 from procedural.query.replies import Early, Missed, Quote, Reason, StepName
@@ -41,6 +43,8 @@ class Guide:
         models = Models(settings or Settings(), llm, encoder)
         self.graph = graph
         self._precedence = Precedence(graph.steps)
+        self._conformance = Conformance(graph)
+        self._reason, self._first_quotes = cache(self._find_reason), cache(self._find_quotes)
         self._names = StepNames(graph, lazy_encoder(models), lazy_llm(models))
         self._urls = {source.id: source.url for source in graph.sources}
         self._edges = {(edge.earlier, edge.later): edge for edge in graph.edges}
@@ -62,8 +66,8 @@ class Guide:
             assume: take as done whatever must have come before those steps.
             skip_unclear: list an entry that tells of no step under `unclear`, and raise no error.
         """
-        order = self._precedence
         ids, behind, progress = self._progress(done, assume, skip_unclear)
+        order = self._conformance.precedence(ids)
         ready = order.ready(ids, behind)
         left = plans.left(order, ids, behind)
         return replies.Next(
@@ -110,8 +114,8 @@ class Guide:
         Raises:
             InputError: every way to the step mixes two methods.
         """
-        order = self._precedence
         ids, behind, progress = self._progress(done, assume, skip_unclear)
+        order = self._conformance.precedence(ids)
         goal, matches = self._names.certain([] if step is None else [step])
         if step is None:
             chosen = plans.left(order, ids, behind)
@@ -122,39 +126,71 @@ class Guide:
         progress = progress.model_copy(update={"matches": (*progress.matches, *matches)})
         return replies.Plan(plan=self._named(chosen), **dict(progress))
 
-    def check(self, run: Sequence[str]) -> replies.Review:
-        """What a recorded run missed or did too early. An unclear line counts as no step."""
-        matches = self._names.match(_listed(run))
-        ids = [match.step for match in matches]
-        unclear = tuple(dict.fromkeys(match for match in matches if match.step is None))
-        done = {id for id in ids if id is not None}
-        left = self._named(plans.remainder(self._precedence, done))
-        missed = tuple(self._missed(step, done, unclear) for step in left)
-        out_of_order = list(self._early(ids, done))
-        early = tuple(one for one in out_of_order if any(_binds(r.edge) for r in one.reasons))
-        mixed = self._precedence.mixed(done)
+    def check(
+        self, run: Sequence[str], *, strict: bool = False, exact: bool = False
+    ) -> replies.Review:
+        """What a recorded run missed or did too early. An unclear line counts as no step.
+
+        Args:
+            run: the steps that were done, in order.
+            strict: also fail it for a line that is no step, a repeat outside a loop, and a step
+                that was not done again after rework.
+            exact: take no name for a step by its meaning, as is right for a case of a log.
+        """
+        return self._review(tuple(self._names.match(_listed(run), exact=exact)), strict)
+
+    def check_account(self, lines: Sequence[str], *, strict: bool = False) -> replies.Review:
+        """As `check`, for a run in prose or speech, of which much tells no step."""
+        told = [match for own in self._names.reported(_listed(lines)) for match in own]
+        steps = (
+            next(same) for _, same in groupby(filter(lambda m: m.step, told), lambda m: m.step)
+        )
+        unclear = tuple(dict.fromkeys(match for match in told if match.candidates))
+        return self._review(tuple(steps), strict, unclear)
+
+    def _review(
+        self, matches: Sequence[Match], strict: bool, unclear: tuple[Match, ...] = ()
+    ) -> replies.Review:
+        ids, steps = tuple(match.step for match in matches), self._precedence.steps
+        unclear += tuple(dict.fromkeys(match for match in matches if match.step is None))
+        found, done = self._conformance.check(ids), {id for id in ids if id}
+
+        def early(at: int, awaited: Sequence[str]) -> Early:
+            id = str(ids[at])
+            reasons = tuple(self._reason(other, id) for other in awaited)
+            return Early(step=StepName.of(steps[id]), at=at, reasons=reasons)
+
+        def placed(at: int) -> replies.Placed:
+            return replies.Placed(at=at, words=matches[at].words, step=ids[at])
+
+        audit = found.foreign or found.repeated or found.not_redone
         return replies.Review(
-            ok=not (missed or early or mixed),
-            steps=tuple(ids),
-            missed=missed,
-            early=early,
-            unusual=tuple(one for one in out_of_order if one not in early),
-            mixed=mixed,
+            ok=not (found.missed or found.early or found.mixed or (strict and audit)),
+            steps=ids,
+            missed=tuple(self._missed(step, done, unclear) for step in self._named(found.missed)),
+            early=tuple(starmap(early, found.early)),
+            unusual=tuple(starmap(early, found.unusual)),
+            mixed=found.mixed,
+            foreign=tuple(map(placed, found.foreign if strict else ())),
+            repeated=tuple(map(placed, found.repeated if strict else ())),
+            not_redone=self._named(found.not_redone) if strict else (),
             unclear=unclear,
-            matches=tuple(dict.fromkeys(m for m in matches if m.is_loose)),
+            matches=tuple(dict.fromkeys(match for match in matches if match.is_loose)),
         )
 
     def _progress(
         self, reports: Sequence[str], assume: bool, skip_unclear: bool
     ) -> tuple[set[str], set[str], replies.Progress]:
         """The steps that are done, the choices that lie behind them, and how they were found."""
-        told, order = self._names.reported(_listed(reports)), self._precedence
+        told = self._names.reported(_listed(reports))
         empty = [match for own in told if not any(m.step for m in own) for match in own]
         if empty and not skip_unclear:
             raise UnclearStepError(empty)
         matches = [match for own in told for match in own]
-        done = {match.step for match in matches if match.step}
-        assumed = order.implied(done) if assume else frozenset()
+        run = [match.step for match in matches if match.step]
+        again, order = self._conformance.undone(run), self._conformance.precedence(set(run))
+        done = set(run) - again
+        assumed = order.implied(set(run)) - again if assume else frozenset()
         progress = replies.Progress(
             matches=tuple(match for match in matches if match.is_loose),
             assumed=self._named(assumed),
@@ -181,39 +217,23 @@ class Guide:
         name = dict(StepName.of(step))
         return replies.NextStep(**name, warnings=tuple(warnings), quotes=tuple(quotes))
 
-    def _early(self, run: Sequence[str | None], done: set[str]) -> Iterator[Early]:
-        """Edges are about the first time that a step is done."""
-        steps, rivals = self._precedence.steps, self._precedence.rivals
-        so_far: set[str] = set()
-
-        def distance(term: Sequence[str]) -> tuple[int, int, int]:
-            never = set(term) - done
-            return sum(bool(rivals[id] & done) for id in never), len(never), len(set(term) - so_far)
-
-        for at, id in enumerate(run):
-            if id is None or id in so_far:
-                continue
-            step = steps[id]
-            nearest = () if is_met(step, so_far) else min(step.requires, key=distance)
-            awaited = dict.fromkeys([*nearest, *(other for other in step.after if other in done)])
-            if reasons := [self._reason(other, id) for other in awaited if other not in so_far]:
-                yield Early(step=StepName.of(step), at=at, reasons=tuple(reasons))
-            so_far.add(id)
-
     def _missed(self, step: StepName, done: set[str], unclear: Iterable[Match]) -> Missed:
         later = [s.id for s in self._precedence.in_order(done) if (step.id, s.id) in self._edges]
         return Missed(
             step=step,
             support=self._precedence.steps[step.id].support,
             reasons=tuple(self._reason(step.id, other) for other in later),
-            quotes=tuple(_quote(*said) for said in self._evidence.mentions(step.id)[:_WITNESSES]),
+            quotes=self._first_quotes(step.id),
             perhaps=tuple(
                 m.words for m in unclear if any(c.id == step.id for c in m.candidates[:1])
             ),
         )
 
-    def _reason(self, earlier: str, later: str) -> Reason:
-        witnesses = self._evidence.witnesses(earlier, later)[:_WITNESSES]
+    def _find_quotes(self, id: str) -> tuple[Quote, ...]:
+        return tuple(_quote(*said) for said in self._evidence.mentions(id)[:_WITNESSES])
+
+    def _find_reason(self, earlier: str, later: str) -> Reason:
+        witnesses = self._evidence.witnesses(earlier, later, _WITNESSES)
         quotes = (_quote(source, said) for source, *both in witnesses for said in both)
         return Reason(edge=self._edges[earlier, later], quotes=tuple(quotes))
 
@@ -223,14 +243,6 @@ class Guide:
     @cached_property
     def _evidence(self) -> Evidence:
         return Evidence(self.graph.sources)
-
-
-def _binds(edge: Edge) -> bool:
-    """Whether it is marked as needed, or else is likely both real and kept to by a run."""
-    if edge.necessity and not edge.by_person:
-        return edge.necessity == "needed"
-    kept = edge.agree / (edge.agree + edge.disagree) if edge.disagree else 1
-    return edge.by_person or edge.confidence * kept >= 0.5
 
 
 def _listed(steps: Sequence[str]) -> list[str]:

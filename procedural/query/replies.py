@@ -100,11 +100,22 @@ class Early(Record):
     reasons: tuple[Reason, ...] = Field(description="The edges from steps that were not yet done.")
 
 
+class Placed(Record):
+    at: int = Field(description="Its place in the run, from 0.")
+    words: str
+    step: str | None
+
+
 class Review(Reply):
-    ok: bool = Field(description="Whether nothing was missed, early or mixed.")
+    """Only a strict check fills in `foreign`, `repeated` and `not_redone`."""
+
+    ok: bool = Field(description="Whether it has no finding but `unusual` and `unclear`.")
     steps: tuple[str | None, ...] = Field(description="The id of each line of the run.")
     missed: tuple[Missed, ...]
     early: tuple[Early, ...]
     unusual: tuple[Early, ...] = Field(description="Early only by edges that may be mere habit.")
     mixed: tuple[tuple[str, str], ...] = Field(description="Steps of two methods, both done.")
+    foreign: tuple[Placed, ...] = Field(default=(), description="Lines that do not belong.")
+    repeated: tuple[Placed, ...] = Field(default=(), description="Repeats outside a loop.")
+    not_redone: tuple[StepName, ...] = Field(default=(), description="Due again after rework.")
     unclear: tuple[Match, ...] = Field(description="Lines that count as no step.")

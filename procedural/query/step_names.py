@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from procedural.backends.models import Models
@@ -22,6 +22,7 @@ Encode = Callable[[Sequence[str]], Vectors]  # To unit vectors.
 OpenModel = Callable[[], ChatBackend]
 
 _WORDINGS, _OTHER_WORDINGS = 20, 200  # The commonest of each step, and of no step.
+_NAMES_HELD = 1024
 _CANDIDATES, _LEAST_CHANCE = 3, 0.03
 
 
@@ -41,6 +42,7 @@ class StepNames:
     def __init__(self, graph: TaskGraph, encode: Encode, llm: OpenModel | None = None) -> None:
         self._graph, self._encode, self._llm = graph, encode, llm
         self._labels = {step.id: step.label for step in graph.steps}
+        self._known = lru_cache(_NAMES_HELD)(self.exact)
 
     def exact(self, words: str) -> Match | None:
         """What can be said without a model."""
@@ -63,9 +65,11 @@ class StepNames:
         is_label = found and found.step and self._forms[found.step] == normal_form(words)
         return found.step if found and is_label else None
 
-    def match(self, names: Sequence[str]) -> list[Match]:
-        """Each is the name of one step."""
-        known = {name: self.exact(name) for name in dict.fromkeys(names)}
+    def match(self, names: Sequence[str], *, exact: bool = False) -> list[Match]:
+        """Each is the name of one step. No model is asked about `exact` names."""
+        known = {name: self._known(name) for name in dict.fromkeys(names)}
+        if exact:
+            return [known[name] or Match(words=name, step=None) for name in names]
         others = [name for name, match in known.items() if not match]
         guessed = dict(zip(others, self._guess(others) if others else (), strict=True))
         return [known[name] or guessed[name] for name in names]

@@ -58,7 +58,7 @@ def graph_routes(catalog: Catalog, search: TaskSearch) -> APIRouter:
     @routes.post("/graphs/{slug}/check", response_model=replies.Review)
     def check(slug: str, body: schemas.Recording) -> Response:
         """What a recorded run missed or did too early."""
-        return as_json(served(slug).guide.check(body.steps))
+        return as_json(served(slug).guide.check(body.steps, strict=body.strict, exact=body.exact))
 
     @routes.get("/graphs", response_model=schemas.Listing)
     def list_graphs() -> Response:

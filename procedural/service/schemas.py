@@ -33,6 +33,8 @@ class Goal(Progress):
 
 class Recording(Body):
     steps: Run
+    strict: bool = Field(default=False, description="Also fail foreign steps and wrong repeats.")
+    exact: bool = Field(default=False, description="Take no name for a step by its meaning.")
 
 
 class ExplainedStep(Body):

@@ -34,7 +34,7 @@ def bundle(files: Iterable[str], named: set[str], language: str | None) -> list[
         name = parse_name(file)
         if file not in named and _ABOUT_THE_FOLDER.fullmatch(name.stem):
             continue
-        alone = name.suffix in (*RECORDS, ".xlsx") or name.suffix not in FORMATS
+        alone = name.suffix in (*RECORDS, ".xlsx", ".xes") or name.suffix not in FORMATS
         if name.video and is_id(name.video):
             recording: object = (name.video,)
         else:

@@ -13,6 +13,7 @@ from procedural.sources.lists import parse_list
 from procedural.sources.tabular.event_log import log_sources
 from procedural.sources.tabular.rows import Table, delimited_table, workbook_tables
 from procedural.sources.tabular.transcript import table_cues
+from procedural.sources.tabular.xes import xes_table
 from procedural.sources.timed.cues import Cue, as_speech
 from procedural.sources.timed.json_captions import json_cues
 from procedural.sources.timed.subtitles import ass_cues, subtitle_cues
@@ -42,6 +43,8 @@ def read_file(file: str, transcribe: Transcribe) -> dict[str, Any] | list[Placed
     if name.suffix == ".xlsx":
         content = read_bytes(file, limits.COLLECTION_BYTES)
         return _from_tables(workbook_tables(content, shown), shown, name.stem)
+    if name.suffix == ".xes":
+        return _from_tables(iter([xes_table(file, shown, name.stem)]), shown, name.stem)
     if name.suffix in names.TABLES:
         return _from_tables(iter([delimited_table(read_text(file), shown)]), shown, name.stem)
     text = read_text(file, limits.SOURCE_BYTES)
@@ -61,7 +64,7 @@ def _from_tables(tables: Iterator[Table], shown: str, stem: str) -> dict[str, An
         elif not placed:
             return {"segments": as_speech(table_cues(table), shown)}
     if not placed:
-        raise InputError(f"{shown}: no row below its header has a step.")
+        raise InputError(f"{shown}: none of its rows or events has a step.")
     return placed
 
 

@@ -11,7 +11,7 @@ from procedural.core.errors import InputError, describe
 from procedural.core.records import Source
 from procedural.sources import limits
 
-_KEYS = {"id", "task", "title", "url", "chapters", "segments", "text", "steps"}
+_KEYS = {"id", "task", "title", "url", "chapters", "segments", "text", "steps", "logged", "times"}
 
 
 def parse_records(text: str, name: str, stem: str) -> Iterator[tuple[str, Source]]:

@@ -4,6 +4,7 @@ from procedural.core.errors import InputError
 
 SOURCE_BYTES = 32 << 20  # A file of one source.
 COLLECTION_BYTES = 256 << 20  # A file of many, unpacked.
+XES_BYTES = 2 << 30  # Unpacked. XML takes ten times the room of a table.
 LINES = 2_000_000
 CUES = 200_000
 SOURCES = 200_000  # In one file.

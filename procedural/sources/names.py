@@ -12,7 +12,7 @@ from procedural.sources.listing import as_unicode
 SUBTITLES, ASS = (".vtt", ".srt", ".sbv"), (".ass", ".ssa")
 JSON, XML = (".json3", ".json"), (".srv3", ".ttml", ".dfxp", ".srv2", ".srv1", ".xml")
 CAPTIONS = (*SUBTITLES, *JSON, *XML, *ASS)
-TABLES = (".tsv", ".csv", ".xlsx")
+TABLES = (".tsv", ".csv", ".xlsx", ".xes")
 TEXTS = (".md", ".markdown", ".txt")
 RECORDS = (".jsonl", ".ndjson")
 _AUDIO = (".wav", ".flac", ".m4a", ".mp3", ".opus", ".ogg", ".oga", ".aac", ".aiff", ".amr", ".wma")

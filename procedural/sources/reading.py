@@ -1,6 +1,7 @@
 """Reading a user's files, with Whisper for those that hold sound."""
 
 import hashlib
+import re
 import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -24,6 +25,8 @@ from procedural.sources.timed.cues import Cue
 
 _SEGMENTS = TypeAdapter(list[Segment])
 _KIND = "transcripts"
+_SENTENCE_INSIDE_LINE = re.compile(r"\w{2}[.!?] +[^\W\d]|, (?:and )?then ")
+_LONGEST_STEP = 12  # Words.
 
 
 def read_sources(
@@ -43,15 +46,22 @@ def read_sources(
 
 
 def read_runs(inputs: Sequence[str]) -> list[Source]:
-    """Records of what was done. Plain text has a step a line, and sound is not listened to."""
+    """Records of what was done. Text has a step a line unless it is prose. Sound is not heard."""
 
     def listed(source: Source) -> Source:
-        if source.steps is not None or source.text is None:
+        if source.steps is not None or source.text is None or _is_prose(source.text):
             return source
         steps = (ListedStep(gist=line.strip()) for line in source.text.split("\n") if line.strip())
         return source.model_copy(update={"steps": tuple(steps)})
 
     return list(map(listed, reader_for(Settings(), transcribes=False).read(inputs)))
+
+
+def _is_prose(text: str) -> bool:
+    """Whether many of its sentences do not start a line, or it is one long line."""
+    lines = [line for line in text.split("\n") if line.strip()]
+    is_long = len(lines) == 1 and len(text.split()) > _LONGEST_STEP
+    return is_long or 2 * len(_SENTENCE_INSIDE_LINE.findall(text)) >= max(1, len(lines))
 
 
 def reader_for(settings: Settings, *, transcribes: bool = True) -> Reader:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -46,14 +47,14 @@ class Tags:
     uncovered: Sequence[Action] = ()
     read: bool = False  # By the language model, and not only searched.
 
-    @property
+    @cached_property
     def firsts(self) -> list[Occurrence]:
         first: dict[int, Occurrence] = {}
         for one in self.occurrences:
             first.setdefault(one.step, one)
         return list(first.values())
 
-    @property
+    @cached_property
     def run(self) -> Run:
         return tuple(one.step for one in self.firsts)
 
@@ -95,11 +96,13 @@ class Tagging:
     def orders(self) -> NDArray[np.int64]:
         """`[a, b]` counts the sources that tell a before b. One line with both tells no order."""
         before = np.zeros((len(self.steps), len(self.steps)), dtype=np.int64)
-        for tags in self.tags.values():
+        shared = {id(tags): tags for tags in self.tags.values()}  # Cases of a log that are alike.
+        for key, copies in Counter(map(id, self.tags.values())).items():
+            tags = shared[key]
             lines: dict[object, int] = {}
             said = [(one.passage.quote, one.passage.start) for one in tags.firsts]
             line = np.array([lines.setdefault(each, len(lines)) for each in said])
-            before[np.ix_(tags.run, tags.run)] += np.triu(line[:, None] != line, 1)
+            before[np.ix_(tags.run, tags.run)] += copies * np.triu(line[:, None] != line, 1)
         return before
 
     def overlaps(self) -> dict[tuple[int, int], float]:

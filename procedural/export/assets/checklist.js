@@ -9,20 +9,22 @@ function ticksIn({ steps }) {
   return steps.filter((number) => done.has(number)).length;
 }
 
-const isMet = ({ requires }) => !requires.length || requires.some((term) => term.every((n) => done.has(n)));
+const isDue = (number) => method.required.includes(number);  // Though other methods may skip it.
+const isMet = ({ requires, after }) => after.filter(isDue).every((n) => done.has(n))
+  && (!requires.length || requires.some((term) => term.every((n) => done.has(n))));
 
 function states() {
   const closed = new Set(method.steps.flatMap((number) => (done.has(number) ? steps[number].closes : [])));
   return steps.map((step, number) => {
     if (done.has(number)) return "done";
-    return closed.has(number) ? "closed" : isMet(step) ? "ready" : "waiting";
+    return closed.has(number) && !isDue(number) ? "closed" : isMet(step) ? "ready" : "waiting";
   });
 }
 
 function progressInWords(now) {
   const named = (numbers) => numbers.map((number) => `“${steps[number].label}”`);
   const open = method.steps.filter((number) => ["ready", "waiting"].includes(now[number]));
-  const left = open.filter((number) => !steps[number].optional);
+  const left = open.filter((number) => !steps[number].optional || isDue(number));
   const ready = open.filter((number) => now[number] === "ready");
   const mixed = [...done].flatMap((a) => steps[a].rivals.filter((b) => done.has(b)).map((b) => [a, b]))[0];
   const more = left.length > LISTED ? `, and ${left.length - LISTED} more` : "";

@@ -59,6 +59,7 @@ corrections.step = (step) => {
       (text) => ({ split: id, into: text.split("\n").filter((part) => part.trim()) })),
     saving("Drop", [{ drop: id }]),
     optional ? saving("Make required", [{ required: id }]) : saving("Make optional", [{ optional: id }]),
+    optional && methods[1] && saving("Require in this method", [{ required: id, method: method.id }]),
     asking("Put after a step", () => [["The step that comes first", another(step)]], (other) => ({ require: other, before: id })),
     asking("Add a warning", () => [["The warning", line()]], (text) => ({ warn: id, text })),
     asking("Add a wording", () => [["Words that mean this step", line()]], (wording) => ({ wording, means: id })));

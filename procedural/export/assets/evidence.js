@@ -41,8 +41,9 @@ function describeStep(number) {
     step.by_person && make("p", { class: "mark" }, `Changed by a person: ${step.by_person.join(", ")}.`),
     step.wordings && quiet(`Also called: ${step.wordings.join("; ")}.`),
     step.options && quiet(`Options: ${step.options.join(", ")}.`),
-    step.optional && quiet("It may be skipped."),
+    step.optional && quiet(method.required.includes(number) ? "This method cannot skip it." : "It may be skipped."),
     step.repeats && quiet("It is often done more than once."),
+    step.takes && quiet(`It usually takes ${step.takes}.`),
     corrections.step?.(step),
     part("Warnings", details("warning")),
     part("Do this or another, not both", step.rivals.map((rival) => stepRow(rival))),
@@ -87,6 +88,7 @@ function describeEdge(number) {
     edge.disagree > 0 && make("p", { class: "note" },
       make("strong", {}, `The sources disagree: ${edge.disagree} ${edge.disagree === 1 ? "has" : "have"} it the other way round.`)),
     make("p", {}, sureness(edge)),
+    edge.wait && make("p", {}, `The usual wait between them is ${edge.wait}.`),
     steps[edge.to].after.includes(edge.from) && quiet("It holds only if the first is done at all."),
     edge.necessity && make("p", {}, `The language model takes this order for ${
       edge.necessity === "needed" ? "needed" : "only usual"}: ${edge.reason}`),

@@ -10,13 +10,16 @@ from procedural.sources.decoding import visible
 _CASE = "case caseconceptname run trace job workorder ticket session batch source order id"
 _STEP = "activity conceptname action step event operation task description instruction"
 _POSITION = "position pos seq sequence stepnumber stepno steporder stepindex order index"
-_TIME = (
-    "timestamp timetimestamp datetime starttime starttimestamp start started startedat time when"
-)
+_START = "starttime starttimestamp start started startedat"
+_TIME = "timestamp timetimestamp datetime time when"
+_END = "endtime endtimestamp end ended endedat completetimestamp completed completedat finishedat"
+_SORTING = "sorting sort sortkey sortorder sortindex sortingkey eventorder eventindex"
+_LIFE = "lifecycletransition lifecycle transition eventtype"
 _TIME_LIKE = re.compile(
     r"time(?!taken|spent|zone)|date|^(?:end|completed?|finished|created)(?:at)?$"
 )
 _ENDINGS = ("", "id", "name", "no", "number", "key")
+_STEP_ENDINGS = ("name", "label", "description", "", "en", "de", "fr", "es")  # Celonis: ACTIVITY_EN
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,9 @@ class Columns:
     position: int | None = None
     time: tuple[int, ...] = ()  # A date may have its time of day in another column.
     task: int | None = None
+    end: tuple[int, ...] = ()
+    sorting: int | None = None  # Among rows of the same time.
+    life: int | None = None  # Whether a row is a step's start or its end.
     transcript: tuple[int, int | None, int] | None = None  # Start, end and text.
 
     @property
@@ -52,14 +58,18 @@ def find_columns(header: Sequence[str]) -> Columns | None:
             None if start is None or text is None else Columns(names, transcript=(start, end, text))
         )
     position, task = take(_POSITION), free.get("task")
-    found = (take(alias, ("name", "label", "description", "")) for alias in _STEP.split() * 2)
+    found = (take(alias, _STEP_ENDINGS) for alias in _STEP.split() * 2)
     steps = tuple(at for at in found if at is not None)
     if not steps:
         return None
-    parts = (take("date startdate day"), take(_TIME))
-    others = sorted(at for key, at in free.items() if _TIME_LIKE.search(key))
-    time = tuple(at for at in parts if at is not None) or tuple(others[:1])
-    return Columns(names, case, steps, position, time, task)
+    day, start, stamp = take("date startdate day"), take(_START), take(_TIME)
+    time = tuple(at for at in (day, stamp if start is None else start) if at is not None)
+    if not time:
+        time = tuple(sorted(at for key, at in free.items() if _TIME_LIKE.search(key))[:1])
+    ends = tuple(at for at in (take("enddate"), take(_END)) if at is not None and at not in time)
+    if not ends and start is not None and stamp is not None:  # As pm4py writes an interval.
+        ends = (stamp,)
+    return Columns(names, case, steps, position, time, task, ends, take(_SORTING), take(_LIFE))
 
 
 def tidy(cell: str) -> str:

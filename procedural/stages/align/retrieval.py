@@ -54,9 +54,10 @@ def retrieve(
     """If the steps are `distinct`, a line that is more like one of them says less of the rest."""
     found = _by_likeness(list(transcripts.values()), steps)
     for _ in range(_ROUNDS if len(found) >= FEWEST_PEERS else 0):
-        fits = _order_fits(found) if all(step.given for step in steps) else [0.0] * len(found)
-        found = _with_feedback(found, distinct)
-        found = [replace(own, order=fit) for own, fit in zip(found, fits, strict=True)]
+        earlier, found = found, _with_feedback(found, distinct)
+        if all(step.given for step in steps):
+            fits = _order_fits(earlier)
+            found = [replace(own, order=fit) for own, fit in zip(found, fits, strict=True)]
     return found
 
 

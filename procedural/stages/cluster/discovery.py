@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from statistics import median
 
 from procedural.backends.outputs import ModelOutputs
 from procedural.core.english import is_warning
@@ -9,11 +10,12 @@ from procedural.core.settings import Settings
 from procedural.core.text import normal_form
 from procedural.stages.align.line_matching import match_lines
 from procedural.stages.cluster.linkage import join_neighbours, link
+from procedural.stages.cluster.synonyms import join_synonyms
 from procedural.stages.cluster.wordings import Wordings
 from procedural.stages.passages import Document, KeyStep, embed_steps
 
 _FINER_CUT = 0.2
-_FEWEST_SETTLERS = 4
+_FEWEST_SETTLERS, _OWN_WORDS = 4, 3
 
 
 def discover_steps(
@@ -29,11 +31,20 @@ def discover_steps(
     ]
     many = max(_FEWEST_SETTLERS, linkage.min_share * len(lists))
     settled = [at for at in doing if len(wordings.documents[at]) >= many]
-    groups = link(doing, wordings, linkage.cut + _FINER_CUT * fine, linkage, settled)
+    # Where each step has many wordings, a common one is no fixed name.
+    in_own_words = len(doing) > _OWN_WORDS * median(len(lines.passages) for lines in lists)
+    groups = link(
+        doing, wordings, linkage.cut + _FINER_CUT * fine, linkage, [] if in_own_words else settled
+    )
 
     # Of one or two lists nothing can be called an outlier.
     share = linkage.min_share * (0.5 if fine else 1)
     needed = max(2, math.ceil(share * len(lists))) if lists[2:] else 1
+    if in_own_words and not fine:
+        groups = join_synonyms(groups, wordings)
+        # A group that is too small to stay may hold strays of several steps.
+        parts = ([g] if len(wordings.users(g)) >= needed else [[w] for w in g] for g in groups)
+        groups = join_synonyms([part for own in parts for part in own], wordings)
     groups = [group for group in groups if len(wordings.users(group)) >= needed]
     if settings.granularity == "coarse":
         groups = join_neighbours(groups, wordings)

@@ -22,6 +22,7 @@ class Method:
     label: str
     sources: Sequence[str]
     steps: frozenset[int]
+    required: frozenset[int] = frozenset()  # Though they are optional elsewhere.
 
 
 def group_sources(tagging: Tagging, claimed: Mapping[str, str], task: str) -> Groups:

@@ -25,6 +25,7 @@ class Wordings:
     counts: NDArray[np.float32]  # How often each is used.
     positions: NDArray[np.float32]  # Its mean place in a document, from 0 to 1.
     documents: list[frozenset[int]]  # The documents that use it.
+    sequences: list[list[int]]  # The wordings of each document, in its order.
 
     @classmethod
     def of(cls, documents: Sequence[Document]) -> "Wordings":
@@ -39,6 +40,8 @@ class Wordings:
                 f" steps is {MAX_WORDINGS:,}. Give fewer sources, or the key steps with --steps."
             )
         groups = list(uses.values())
+        numbers = {form: number for number, form in enumerate(uses)}
+        forms = (map(normal_form, document.texts) for document in documents)
         spellings = (Counter(documents[n].passages[at].text for n, at in g) for g in groups)
         places = ([(at + 0.5) / len(documents[n].passages) for n, at in g] for g in groups)
         return cls(
@@ -47,6 +50,7 @@ class Wordings:
             counts=np.array([len(group) for group in groups], dtype=np.float32),
             positions=np.array([np.mean(place) for place in places], dtype=np.float32),
             documents=[frozenset(number for number, _ in group) for group in groups],
+            sequences=[[numbers[form] for form in own if form] for own in forms],
         )
 
     def centre(self, members: Collection[int]) -> Vectors:

@@ -11,6 +11,7 @@ from scipy.special import bdtr, bdtrc
 from scipy.stats import hypergeom
 
 from procedural.core.runs import Choices, Run, count_orders, presence
+from procedural.graph.tolerance import tolerated
 
 Matrix = NDArray[np.bool_]
 
@@ -21,12 +22,13 @@ _UNUSUAL_RATE = 0.002
 _KEPT_ORDER = 0.8
 
 
-def choices_in_lists(runs: Sequence[Run], steps: int) -> Choices:
+def choices_in_lists(runs: Sequence[Run], steps: int, *, logged: bool = False) -> Choices:
+    """A log has all that was done, but a writer may leave out what goes without saying."""
     if sum(map(bool, runs)) < 2:
         return Choices.none(steps)
     present = presence(runs, steps)
     rivals = _rivals(present, count_orders(runs, steps))
-    return Choices(_optional(present, rivals), rivals)
+    return Choices(_optional(present, rivals, logged), rivals)
 
 
 def _rivals(present: Matrix, before: NDArray[np.int64]) -> Matrix:
@@ -42,8 +44,8 @@ def _rivals(present: Matrix, before: NDArray[np.int64]) -> Matrix:
     return rivals & rivals.T
 
 
-def _optional(present: Matrix, rivals: Matrix) -> frozenset[int]:
-    """The steps that lists leave out far more often than they leave out a typical one.
+def _optional(present: Matrix, rivals: Matrix, logged: bool) -> frozenset[int]:
+    """The steps that more than a few lists leave out, and far more often than a typical one.
 
     That tells something only if the typical step is as regular as any. Where some are listed far
     more often still, writers are choosing what is worth saying.
@@ -51,9 +53,12 @@ def _optional(present: Matrix, rivals: Matrix) -> frozenset[int]:
     seen = np.flatnonzero(present.any(axis=0))
     counts = present.sum(axis=0)[seen]
     chances = (present | ~(present @ rivals)).sum(axis=0)[seen]  # Runs that took no other way.
+    skipped = chances - counts > np.array(list(map(tolerated, chances)))
+    if logged:
+        return frozenset(seen[skipped].tolist())
     rates = counts / chances
     regular = rates >= np.median(rates)
     typical = min(np.median(rates), (counts[regular].sum() + 1) / (chances[regular].sum() + 2))
     if (bdtrc(counts - 1, chances, typical) < _UNUSUAL_RATE).any() and typical < 0.9:
         return frozenset()
-    return frozenset(seen[bdtr(counts, chances, typical) < _UNUSUAL_RATE].tolist())
+    return frozenset(seen[skipped & (bdtr(counts, chances, typical) < _UNUSUAL_RATE)].tolist())

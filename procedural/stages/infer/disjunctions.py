@@ -13,7 +13,7 @@ from scipy.special import pdtr
 
 from procedural.core.runs import Run, count_orders
 
-_MIN_RUNS = 25
+_MIN_RUNS, _MOST_RUNS = 25, 2000
 _CHANCE = 1e-4
 _MAX_EXCEPTIONS = 0.1  # Of the times that a free step would have been picked.
 _EITHER_WAY = 0.1
@@ -25,7 +25,7 @@ def either_parents(
     """A step, its two parents, and the share of its chances to go before both that it let pass."""
     if len(runs) < _MIN_RUNS:
         return
-    steps = len(order)
+    steps, runs = len(order), sorted(runs)[:: -(-len(runs) // _MOST_RUNS)]
     ordered = nx.to_numpy_array(nx.transitive_closure_dag(order), range(steps), dtype=bool)
     before = count_orders(runs, steps)
     either_way = np.minimum(before, before.T) > _EITHER_WAY * (before + before.T)

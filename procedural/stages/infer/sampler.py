@@ -9,6 +9,7 @@ The prior charges for each last step and each edge, and less where the two label
 """
 
 import os
+import random
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -31,6 +32,7 @@ Weights = NDArray[np.floating]
 _LONE_RUN_CONFIDENCE = 0.5
 _CHEAPEST_EDGE = 0.3
 _SURE = 0.9
+_MOST_VARIANTS = 200
 
 
 def sample_edges(
@@ -74,6 +76,7 @@ def _sample(runs: Sequence[Run], allowed: Matrix, costs: Weights, settings: Samp
     order = [step for step in usual_order(runs, len(costs)) if step in present]
     number, among = {step: at for at, step in enumerate(order)}, np.ix_(order, order)
     distinct = sorted(Counter(tuple(number[step] for step in run) for run in runs).items())
+    distinct = _at_most(distinct, _MOST_VARIANTS)
     problem = _problem(distinct, allowed[among], costs[among], settings)
     seeds = [int(digest([distinct, chain])[:8], 16) for chain in range(settings.chains)]
     moves = settings.moves_per_step * len(order)
@@ -86,6 +89,20 @@ def _sample(runs: Sequence[Run], allowed: Matrix, costs: Weights, settings: Samp
             shares[among] += chain / len(seeds)
             advance(1)
     return shares
+
+
+def _at_most(distinct: list[tuple[Run, int]], most: int) -> list[tuple[Run, int]]:
+    """A fair sample of the runs, since each distinct one costs time at every move."""
+    if len(distinct) <= most:
+        return distinct
+    runs = [run for run, copies in distinct for _ in range(copies)]
+    random.Random(len(runs)).shuffle(runs)
+    sample = Counter[Run]()
+    for run in runs:
+        if len(sample) == most and run not in sample:
+            break
+        sample[run] += 1
+    return sorted(sample.items())
 
 
 def _threads() -> int | None:
