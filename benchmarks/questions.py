@@ -50,8 +50,7 @@ def matching(data: Data) -> Iterator[Row]:
 def matching_llm(data: Data) -> Iterator[Row]:
     models = Models(data.settings(**data.thorough, match_with="llm"))
     names = partial(StepNames, encode=lazy_encoder(models), llm=lazy_llm(models))
-    for effort, settings in {"normal": {}, "thorough": data.thorough}.items():
-        yield {"graphs": effort} | _outcomes(held_out_lines(data, **settings), names)
+    yield {"graphs": "thorough"} | _outcomes(held_out_lines(data, **data.thorough), names)
 
 
 def matching_weights(data: Data) -> Iterator[Row]:

@@ -10,12 +10,12 @@ from procedural.core.settings import Settings
 from procedural.core.text import normal_form
 from procedural.stages.align.line_matching import match_lines
 from procedural.stages.cluster.linkage import join_neighbours, link
-from procedural.stages.cluster.synonyms import join_synonyms
+from procedural.stages.cluster.synonyms import MOST_GROUPS, join_synonyms
 from procedural.stages.cluster.wordings import Wordings
 from procedural.stages.passages import Document, KeyStep, embed_steps
 
-_FINER_CUT = 0.2
-_FEWEST_SETTLERS, _OWN_WORDS = 4, 3
+_FINER_CUT, _SURE_CUT = 0.2, 0.4
+_FEWEST_SETTLERS, _FEWEST_FOR_CONTEXTS, _OWN_WORDS = 4, 10, 3
 
 
 def discover_steps(
@@ -31,11 +31,13 @@ def discover_steps(
     ]
     many = max(_FEWEST_SETTLERS, linkage.min_share * len(lists))
     settled = [at for at in doing if len(wordings.documents[at]) >= many]
+    cut = linkage.cut + _FINER_CUT * fine
     # Where each step has many wordings, a common one is no fixed name.
-    in_own_words = len(doing) > _OWN_WORDS * median(len(lines.passages) for lines in lists)
-    groups = link(
-        doing, wordings, linkage.cut + _FINER_CUT * fine, linkage, [] if in_own_words else settled
-    )
+    length = median(len(lines.passages) for lines in lists)
+    in_own_words = len(lists) >= _FEWEST_FOR_CONTEXTS and len(doing) > _OWN_WORDS * length
+    if in_own_words and len(doing) <= MOST_GROUPS:  # Their contexts can settle the doubtful ones.
+        cut += _SURE_CUT
+    groups = link(doing, wordings, cut, linkage, [] if in_own_words else settled)
 
     # Of one or two lists nothing can be called an outlier.
     share = linkage.min_share * (0.5 if fine else 1)

@@ -15,15 +15,15 @@ from procedural.stages.cluster.wordings import Group, Wordings
 Counts = NDArray[np.float64]
 Whole = NDArray[np.int64]
 
-_MOST_GROUPS, _FEWEST_FOR_COMPANY = 80, 5
+MOST_GROUPS, _FEWEST_FOR_COMPANY = 80, 5
 _CONCENTRATION = 3.0
-_LIKENESS_WEIGHT, _COMPANY_WEIGHT, _APART_WEIGHT, _NEEDED = 10.0, 2.0, 1.0, 5.0
+_LIKENESS_WEIGHT, _COMPANY_WEIGHT, _APART_WEIGHT, _NEEDED = 10.0, 2.0, 1.0, 4.0
 _MOST_SHARED = 0.4  # Of the rarer one's lists.
 
 
 def join_synonyms(groups: list[Group], wordings: Wordings) -> list[Group]:
     ranked = sorted(groups, key=lambda group: (-len(wordings.users(group)), group))
-    groups, rest = ranked[:_MOST_GROUPS], ranked[_MOST_GROUPS:]
+    groups, rest = ranked[:MOST_GROUPS], ranked[MOST_GROUPS:]
     while len(groups) > 1:
         evidence = _evidence(groups, wordings)
         a, b = sorted(np.unravel_index(evidence.round(3).argmax(), evidence.shape))
