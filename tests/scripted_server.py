@@ -23,7 +23,7 @@ def listed_imperatives(prompt):
 
 
 def imperatives(prompt):
-    return completion(listed_imperatives(prompt))
+    return completion(listed_imperatives(prompt) or "-")
 
 
 class ScriptedServer(ThreadingHTTPServer):
@@ -32,6 +32,7 @@ class ScriptedServer(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.chat = imperatives
         self.complete = lambda request: failure(404)
+        self.embed = lambda texts: failure(404)
         self.models = [{"id": "scripted"}]
         self.prompts = []
         self.requests = []
@@ -60,11 +61,13 @@ class _Handler(BaseHTTPRequestHandler):
         if self.path == "/v1/chat/completions":
             self.server.prompts.append(prompt := request["messages"][-1]["content"])
             self._send(*self.server.chat(prompt))
+        elif self.path == "/v1/embeddings":
+            self._send(*self.server.embed(request["input"]))
         else:
             self._send(*self.server.complete(request))
 
     def _send(self, status, body):
-        data = json.dumps(body).encode()
+        data = b"" if body is None else json.dumps(body).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(data)))

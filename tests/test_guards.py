@@ -1,11 +1,16 @@
 """What is refused before any Ray starts."""
 
 import socket
+import threading
 
 import pytest
+import uvicorn
+from starlette.responses import Response
 
 from procedural.cli.app import main
+from procedural.service import limits
 from procedural.service.guards import denial
+from procedural.service.slow_clients import HeaderDeadline
 
 
 @pytest.mark.parametrize(
@@ -34,3 +39,21 @@ def test_serve_says_what_it_lacks(tmp_path, capsys, monkeypatch):
         ]:
             assert main(["serve", *options]) == 2
             assert cause in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("sent", [b"", b"GET / HTT", b"GET / HTTP/1.1\r\nHost: a\r\n\r\nGET"])
+def test_a_connection_whose_header_does_not_come_is_closed(monkeypatch, sent):
+    monkeypatch.setattr(limits, "HEADER_WAIT_S", 0.2)
+    config = uvicorn.Config(
+        Response("ok"), http=HeaderDeadline, lifespan="off", timeout_keep_alive=60
+    )
+    server, listener = uvicorn.Server(config), socket.create_server(("127.0.0.1", 0))
+    threading.Thread(target=server.run, args=[[listener]], daemon=True).start()
+    with socket.create_connection(listener.getsockname(), timeout=20) as client:
+        client.sendall(sent)
+        if b"Host" in sent:
+            assert b"200" in client.recv(4096)
+            client.sendall(b" /")
+        while client.recv(4096):  # It raises if the server keeps the connection.
+            pass
+    server.should_exit = True

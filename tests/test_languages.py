@@ -1,10 +1,15 @@
+import errno
+import tempfile
+
 import pytest
 from samples import STEPS, orders, step_lists, transcript
 
 from procedural import Settings, Source, build
 from procedural.backends.models import Models
+from procedural.backends.outputs import ModelOutputs
+from procedural.core.errors import DiskFullError
 from procedural.core.settings import MULTILINGUAL_ENCODER, Evidence
-from procedural.stages.screen.language import language_warning
+from procedural.stages.screen.language import _identifier, language_warning
 from procedural.stages.windows import windows
 
 GERMAN = ["Den Inhalt wiegen", "Einen Karton falten", "Den Deckel mit Klebeband verschließen"]
@@ -27,9 +32,21 @@ def test_sources_that_do_not_suit_the_encoder_are_warned_of(configure):
     graph = build(step_lists(GERMAN, GERMAN), settings=configure())
     assert "German" in graph.notes[0] and "--encoder multilingual" in graph.notes[0]
     assert Models(Settings(encoder=MULTILINGUAL_ENCODER)).is_multilingual
-    assert not language_warning(
-        [transcript(1), *step_lists([*STEPS, "蓋を閉める"])], Settings().encoder
-    )
+    mostly_english = [transcript(1), *step_lists([*STEPS, "蓋を閉める"])]
+    assert not language_warning(mostly_english, ModelOutputs(Models(configure())))
+
+
+def test_the_language_check_needs_the_temporary_folder_only_once(configure, monkeypatch):
+    def full(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    outputs, german = ModelOutputs(Models(configure())), step_lists(GERMAN)
+    warning = language_warning(german, outputs)
+    _identifier.cache_clear()
+    monkeypatch.setattr(tempfile, "TemporaryFile", full)
+    assert language_warning(german, outputs) == warning
+    with pytest.raises(DiskFullError, match="TMPDIR"):
+        language_warning([transcript(1)], outputs)
 
 
 @pytest.mark.parametrize("language", UNSPACED)

@@ -1,13 +1,15 @@
-from functools import cache
+from functools import cache, partial
 from itertools import combinations, permutations, product
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pyomo.solvers.plugins.solvers.GLPK import GLPKSHELL
 
 from procedural import InputError
 from procedural.core.settings import Ordering
+from procedural.step_model.integer_program import solvers
 from procedural.step_model.integer_program.program import pairs_to_decide, solve
 
 
@@ -89,3 +91,14 @@ def test_a_missing_solver_is_named_and_nothing_else_is_printed(name, capfd):
     with pytest.raises(InputError, match=name):
         solve(random_chances(2, 0), 1, Ordering(solver=name))
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_solver_program_that_overruns_has_timed_out(tmp_path, monkeypatch):
+    (program := tmp_path / "glpsol").write_text("#!/bin/sh\nexec sleep 60")
+    program.chmod(0o755)
+    monkeypatch.setattr(GLPKSHELL, "version", lambda _: (5, 0, 0, 0))
+    stuck = partial(solvers._solve_with_pyomo, GLPKSHELL(executable=str(program)))
+    monkeypatch.setattr(
+        "procedural.step_model.integer_program.program.find_solver", lambda _: stuck
+    )
+    assert solve(random_chances(8, 0), 28, Ordering(time_limit_s=0.5)).status == "timed_out"

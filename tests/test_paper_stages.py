@@ -56,6 +56,11 @@ def test_the_search_stops_at_its_budget():
     assert len(steps) == 1
 
 
+def test_cliques_around_one_sentence_are_one_step():
+    around = {f"w{n}": np.append(np.sqrt(0.91), np.sqrt(0.09) * v) for n, v in enumerate(np.eye(8))}
+    assert len(clusters([document(hub=np.eye(9)[0], **around)] * 6)) == 1
+
+
 def test_cliques_that_cover_few_sentences_name_the_setting():
     common, *rare = np.eye(31)
     documents = [document(a=common)] * 6 + [document(**{f"w{n}": v}) for n, v in enumerate(rare)]

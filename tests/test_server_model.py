@@ -1,13 +1,16 @@
 import re
 import threading
+import zlib
 
 import pytest
-from scripted_server import completion, failure
+from samples import PARCEL_ORDERS, orders, parcel_order, step_lists, transcript
+from scripted_server import completion, failure, imperatives
 
-from procedural import InputError, ModelError
+from procedural import InputError, ModelError, build
 from procedural.backends.protocols import Likelihood, Reply
 from procedural.backends.server_model import ServerModel
 from procedural.core.settings import Runtime
+from procedural.stages.summarize.parsing import parse_steps
 
 
 def ask(server, **runtime):
@@ -89,3 +92,78 @@ def test_a_server_that_refuses_schemas_is_asked_without_them(server):
     replies = dict(model.generate([("a",), ("b",)], 10, lambda _: None, {"type": "object"}))
     assert [reply.text for reply in replies.values()] == ["{}", "{}"]
     assert server.prompts == ["a", "a", "b"]
+
+
+def thought(content, finish):
+    status, body = completion(content, finish)
+    body["choices"][0]["message"]["reasoning"] = "Let me see"
+    return status, body
+
+
+def refusal(param, advice=""):
+    return 400, {"error": {"message": f"Not with this model. {advice}", "param": param}}
+
+
+def test_thinking_is_turned_off_once_it_is_seen(server):
+    def chat(_):
+        is_off = server.requests[-1].get("reasoning_effort") == "none"
+        return completion("1. Stir") if is_off else thought("", "length")
+
+    server.chat = chat
+    assert ask(server) == Reply("1. Stir", "stop")
+    assert [request["max_tokens"] for request in server.requests] == [10, 10]
+
+
+def test_a_model_that_must_think_gets_its_own_parameters_and_more_room(server):
+    def chat(_):
+        asked = server.requests[-1]
+        if "max_tokens" in asked:
+            return refusal("max_tokens", "Use 'max_completion_tokens' instead.")
+        if refused := asked.keys() & {"temperature", "chat_template_kwargs"}:
+            return refusal(min(refused))
+        if asked.get("reasoning_effort") == "none":
+            return refusal("reasoning_effort")
+        return completion("ok") if asked["max_completion_tokens"] > 99 else completion("", "length")
+
+    server.chat = chat
+    assert ask(server).text == "ok"
+    assert server.requests[-1]["reasoning_effort"] == "low"
+
+
+def test_an_empty_body_or_reply_is_asked_for_again(server):
+    script = iter([(200, None), completion(" "), completion("done")])
+    server.chat = lambda _: next(script)
+    assert ask(server).text == "done"
+
+
+@pytest.mark.parametrize("broken", [completion(""), completion("1. Weigh the cont", "length")])
+def test_an_empty_or_cut_off_reply_is_not_kept(server, served, broken):
+    sources, server.chat = [transcript(number) for number in range(5)], lambda _: broken
+    with pytest.raises((ModelError, InputError), match="only empty replies|listed no step"):
+        build(sources, settings=served())
+    server.chat = imperatives
+    assert len(build(sources, settings=served()).steps) == 5
+
+
+def test_thought_without_an_opening_tag_is_no_step():
+    assert parse_steps(Reply("1. Ponder\n2. Muse\n</think>\n1. Stir", "stop")) == ["Stir"]
+
+
+def test_a_served_encoder_builds_a_graph(server, configure):
+    def vector(text):
+        places = {zlib.crc32(word.encode()) % 256 for word in text.lower().split()}
+        return [float(at in places) for at in range(256)]
+
+    def embed(texts):
+        return 200, {
+            "data": [{"index": at, "embedding": vector(t)} for at, t in enumerate(texts)][::-1]
+        }
+
+    settings, lists = (
+        configure(encoder="served", encoder_url=server.url),
+        step_lists(*map(parcel_order, range(6))),
+    )
+    with pytest.raises(InputError, match="no usable answer for the model served"):
+        build(lists, settings=settings)
+    server.embed = embed
+    assert orders(build(lists, settings=settings)) == PARCEL_ORDERS

@@ -13,7 +13,7 @@ from procedural.sources.jsonl import as_record
     ("name", "content", "cause"),
     [
         ("a.txt", bytes(range(256)) * 4, "binary"),
-        ("a.pdf", "text", "not a format"),
+        ("a.pptx", "text", "not a format"),
         ("a.json", '{"name": "x"}', "not captions"),
         ("a.txt", "word " * 500_000, "limit of 2,000,000 characters"),
         ("a.jsonl", "\n\n", "no sources"),

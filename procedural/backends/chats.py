@@ -69,6 +69,10 @@ class ChatRequest(Request[Answer]):
             yield from ((asked, to_json(answer)) for asked, answer in _ask(group, models.llm))
 
     @staticmethod
+    def is_whole(answer: Answer) -> bool:
+        return not any(part.reply.is_empty or part.reply.finish != "stop" for part in answer.parts)
+
+    @staticmethod
     def parse(stored: bytes) -> Answer:
         return Answer.model_validate_json(stored)
 

@@ -9,14 +9,15 @@ import numpy as np
 from procedural.backends import hub
 from procedural.backends.protocols import Vectors
 from procedural.core.errors import InputError, first_line
-from procedural.core.settings import Precision
 
 
 class SentenceEncoder:
-    """Making one checks that the model can be reached. Its weights load on first use."""
+    """Making one checks that the model can be reached. Its weights load on first use.
 
-    def __init__(self, name: str, precision: Precision = "auto") -> None:
-        self._may_round = precision in ("auto", "int8")
+    It runs in float32 on every machine, since vectors from a shared cache are compared.
+    """
+
+    def __init__(self, name: str) -> None:
         self._files = hub.locate(name)
 
     def encode(self, texts: Sequence[str]) -> Vectors:
@@ -30,7 +31,7 @@ class SentenceEncoder:
     def _model(self) -> Any:
         from sentence_transformers import SentenceTransformer
 
-        from procedural.backends import devices, int8
+        from procedural.backends import devices
 
         folder = str(self._files.download())
         try:
@@ -41,6 +42,4 @@ class SentenceEncoder:
             raise InputError(
                 f"{self._files.name} is not a sentence encoder: {first_line(error)}"
             ) from error
-        if self._may_round and model.device.type == "cpu" and int8.has_vnni():
-            int8.quantize(model)
-        return model
+        return model.float()

@@ -66,9 +66,13 @@ class Models:
 
     @cached_property
     def encoder(self) -> EncoderBackend:
+        if url := self.settings.encoder_url:
+            from procedural.backends.server_encoder import ServerEncoder
+
+            return ServerEncoder(self.settings.encoder, url, self.settings.runtime)
         from procedural.backends.encoder import SentenceEncoder
 
-        return SentenceEncoder(self.settings.encoder, self.settings.runtime.precision)
+        return SentenceEncoder(self.settings.encoder)
 
     @cached_property
     def reranker(self) -> "Reranker":
@@ -90,6 +94,10 @@ class Models:
     def name(self, role: Role) -> str:
         return display_name(self.own[role]) if role in self.own else self._named(role)[0]
 
+    def is_remote(self, role: Role) -> bool:
+        """A user's own object may well call a server."""
+        return role in self.own or bool(self._named(role)[1])
+
     def check(self) -> None:
         """Reach every model that the run needs, before any of them does slow work."""
         _ = self.llm, self.settings.ranking_model and self.ranker, self.encoder
@@ -108,7 +116,7 @@ class Models:
         if role == "step_model":
             return {}  # Its requests have its checksum.
         model = {"model": self.identity(*self._named(role))}
-        precision = self.settings.runtime.precision
+        precision = "float32" if role == "encoder" else self.settings.runtime.precision
         return model if precision == "auto" else model | {"precision": precision}
 
     def identity(self, name: str, url: str | None = None) -> object:
@@ -126,7 +134,7 @@ class Models:
         """The name and URL in the settings."""
         settings = self.settings
         return {
-            "encoder": (settings.encoder, None),
+            "encoder": (settings.encoder, settings.encoder_url),
             "llm": (settings.llm, settings.llm_url),
             "reranker": (settings.reranker or "", None),
             "step_model": (settings.model or "", None),

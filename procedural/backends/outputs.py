@@ -1,10 +1,11 @@
 """Model output for the stages: from the cache, or else from the model and then into the cache."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
+from pydantic_core import from_json, to_json
 
 from procedural.backends.cache import Cache
 from procedural.backends.models import Models, Role
@@ -19,8 +20,10 @@ _NAME_CHARACTERS = 60
 
 
 class ModelOutputs:
-    def __init__(self, models: Models) -> None:
-        self.models = models
+    """An answer that is not final is not kept, but for the other workers of one `batch`."""
+
+    def __init__(self, models: Models, batch: str | None = None) -> None:
+        self.models, self._batch = models, batch
         self._cache = Cache(models.settings.cache)
         self._unstored: dict[str, Any] = {}  # Of a user's own model that has no `cache_key`.
         self.expected_tokens = 0  # Of the language model, if nothing is in the cache.
@@ -36,12 +39,14 @@ class ModelOutputs:
         names = {asked: digest([kind.kind, key]) for asked, key in keys.items()}
         found: dict[str, T] = self._unstored
         if model is not None:
-            found = self._cache.get_many(kind.kind, {names[r]: keys[r] for r in keys}, kind.parse)
+            found = self._cached(kind, {names[asked]: key for asked, key in keys.items()})
         if missing := {name: asked for asked, name in names.items() if name not in found}:
-            for asked, answer in self._answer(list(missing.values())):
-                if model is not None:
-                    self._cache.put(kind.kind, keys[asked], answer)
-                found[names[asked]] = kind.parse(answer)  # Exactly what a rerun will read.
+            for asked, stored in self._answer(list(missing.values())):
+                found[names[asked]] = answer = kind.parse(stored)  # Just what a rerun will read.
+                if model is not None and self._is_final(kind, answer):
+                    self._cache.put(kind.kind, keys[asked], stored)
+                elif model is not None and self._batch:
+                    self._cache.put(kind.kind, [keys[asked], self._batch], stored)
         answers = [found[names[asked]] for asked in requests]
         self.tokens[kind.role] += sum(getattr(answer, "tokens", 0) for answer in answers)
         return answers
@@ -54,6 +59,24 @@ class ModelOutputs:
 
     def encode(self, texts: Sequence[str]) -> Vectors:
         return self.vectors([texts])[0]
+
+    def remembered(self, kind: str, key: object, compute: Callable[[], str]) -> str:
+        """For a small result that is slow to work out, and needs none of the models."""
+        if (text := self._cache.get_many(kind, {kind: key}, from_json).get(kind)) is None:
+            self._cache.put(kind, key, to_json(text := compute()))
+        return str(text)
+
+    def _cached(self, kind: type[Request[T]], keys: Mapping[str, object]) -> dict[str, T]:
+        stored = self._cache.get_many(kind.kind, keys, kind.parse)
+        found = {name: answer for name, answer in stored.items() if self._is_final(kind, answer)}
+        if self._batch and self.models.is_remote(kind.role):
+            others = {name: [key, self._batch] for name, key in keys.items() if name not in found}
+            found |= self._cache.get_many(kind.kind, others, kind.parse)
+        return found
+
+    def _is_final(self, kind: type[Request[T]], answer: T) -> bool:
+        """A model that runs here would only say the same again."""
+        return kind.is_whole(answer) or not self.models.is_remote(kind.role)
 
     def _answer(self, missing: Sequence[Request[T]]) -> Iterator[tuple[Request[T], bytes]]:
         if self.expected_tokens:  # Before any slow or paid work.

@@ -49,6 +49,14 @@ class Reply:
     reply_tokens: int = 0
 
     @property
+    def answer(self) -> str:
+        return without_thinking(self.text)
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.answer.strip()
+
+    @property
     def tokens(self) -> int:
         return self.prompt_tokens + self.reply_tokens
 
@@ -95,6 +103,11 @@ class EncoderBackend(Protocol):
 
     def load(self) -> None:
         """Do the slow start now."""
+
+
+def without_thinking(text: str) -> str:
+    """The opening tag may be in the prompt's template, and the closing one cut off."""
+    return text.rpartition("</think>")[2].partition("<think>")[0]
 
 
 def as_messages(chat: Chat) -> Messages:

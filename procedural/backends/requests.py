@@ -51,6 +51,11 @@ class Request(Record, Generic[T]):
         """Each of some distinct requests as soon as it is answered, with the bytes to store."""
 
     @staticmethod
+    def is_whole(answer: T) -> bool:
+        """False for an answer that a server might do better on, another time."""
+        return True
+
+    @staticmethod
     @abstractmethod
     def parse(stored: bytes) -> T:
         """Raises ValueError or EOFError if the bytes are damaged."""

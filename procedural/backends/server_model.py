@@ -1,11 +1,8 @@
 """A language model behind an OpenAI-compatible server."""
 
-import os
 import re
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import openai
 
@@ -17,37 +14,21 @@ from procedural.backends.protocols import (
     as_messages,
     estimated_tokens,
 )
+from procedural.backends.server import MALFORMED, Served
+from procedural.backends.server_dialect import Dialect
 from procedural.core import progress
-from procedural.core.errors import InputError, ModelError, first_line
-from procedural.core.settings import Runtime, without_credentials
+from procedural.core.errors import InputError, ModelError
+from procedural.core.settings import Runtime
 
-KEY_VARIABLE = "OPENAI_API_KEY"
-
-_FIRST_CONTACT_S = 10
 _TOO_LONG = re.compile(r"context.(length|size|window)|too long|too many tokens", re.IGNORECASE)
-# What the client lets through when a reply has status 200 but is not the API's.
-_MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
-
-T = TypeVar("T")
-R = TypeVar("R")
+_TRIES, _THINKING_TOKENS = 3, 8000
 
 
-class ServerModel:
+class ServerModel(Served):
     def __init__(self, name: str, url: str, runtime: Runtime) -> None:
-        self._name = name
-        self._server = f"The server at {without_credentials(url)}"
-        self._runtime = runtime
-        self._takes_schemas = True
-        # The client retries time-outs, 429 and 5xx with back-off, and honours Retry-After.
-        self._client = openai.OpenAI(
-            base_url=url,
-            api_key=os.environ.get(KEY_VARIABLE) or "none",
-            timeout=runtime.timeout_s,
-            max_retries=runtime.retries,
-        )
-        self._context = min(
-            runtime.context_tokens, self._stated_context() or runtime.context_tokens
-        )
+        super().__init__(name, url, runtime)
+        self._dialect, self._has_answered = Dialect(), False
+        self._context = min(runtime.context_tokens, self._stated_tokens or runtime.context_tokens)
 
     def fits(self, chat: Chat, reply_tokens: int) -> bool:
         return estimated_tokens(chat) + reply_tokens <= self._context
@@ -59,11 +40,19 @@ class ServerModel:
         advance: progress.Advance,
         schema: Schema | None = None,
     ) -> Iterator[tuple[int, Reply]]:
+        cut_off = False
         for answered in self._concurrently(
             lambda chat: self._chat(chat, reply_tokens, schema), chats
         ):
             advance(1)
+            cut_off |= answered[1].finish == "length"
             yield answered
+        if not self._has_answered and (cut_off or chats[1:]):
+            advice = "Its model spends every reply on thinking: turn that off." if cut_off else ""
+            raise ModelError(
+                f"{self._server} sent only empty replies, and none was kept."
+                f" {advice or 'Check its log.'} Then run again."
+            )
 
     def check_scoring(self) -> None:
         try:
@@ -78,49 +67,54 @@ class ServerModel:
         for text in texts:
             yield self._likelihood(prompt, text)
 
-    def load(self) -> None:
-        """The server holds the weights."""
-
-    def _stated_context(self) -> int | None:
-        """Make first contact. Some servers list their models, and a few with their context."""
-        brief = self._client.with_options(
-            max_retries=0, timeout=min(_FIRST_CONTACT_S, self._runtime.timeout_s)
-        )
-        try:
-            with suppress(openai.APIStatusError, *_MALFORMED):
-                served = (model for model in brief.models.list().data if model.id == self._name)
-                return int(getattr(next(served, None), "max_model_len", 0))
-        except openai.APIConnectionError as error:
-            raise InputError(
-                f"{self._server} cannot be reached ({first_line(error.__cause__ or error)})."
-                " Check that it is running, and the URL, which usually ends in /v1."
-            ) from error
-        return None
-
     def _chat(self, chat: Chat, reply_tokens: int, schema: Schema | None) -> Reply:
-        asked: dict[str, Any] = {"messages": as_messages(chat), "max_tokens": reply_tokens}
-        if shaped := bool(schema and self._takes_schemas):
-            shape = {"name": "reply", "schema": schema, "strict": True}
-            asked["response_format"] = {"type": "json_schema", "json_schema": shape}
+        """An empty reply is asked for again. Thought that cannot be turned off gets more room."""
         with self._explained():
+            for tries_left in reversed(range(_TRIES)):
+                try:
+                    reply, has_thought = self._ask(chat, reply_tokens, schema)
+                except MALFORMED:
+                    if tries_left:
+                        continue
+                    raise
+                is_starved = reply.finish == "length" and (has_thought or reply.is_empty)
+                if has_thought or is_starved:
+                    self._dialect.stop_thinking()
+                if reply.finish == "too_long" or not (reply.is_empty or is_starved):
+                    self._has_answered = True
+                    break
+                if is_starved and tries_left == 1:
+                    reply_tokens += _THINKING_TOKENS
+                    if self._stated_tokens:
+                        reply_tokens = min(
+                            reply_tokens, self._stated_tokens - estimated_tokens(chat)
+                        )
+            return reply
+
+    def _ask(self, chat: Chat, reply_tokens: int, schema: Schema | None) -> tuple[Reply, bool]:
+        """With whether the model thought first."""
+        messages: Any = as_messages(chat)
+        while True:
+            asked = self._dialect.parameters(reply_tokens, schema)
             try:
                 response = self._client.chat.completions.create(
-                    model=self._name, temperature=0, **asked
+                    model=self._name, messages=messages, extra_body=asked
                 )
+                break
             except openai.APIStatusError as error:
                 if error.status_code in (400, 413, 422) and _TOO_LONG.search(error.message):
-                    return Reply("", "too_long")
-                if shaped and error.status_code in (400, 422):  # The prompt shows the shape too.
-                    self._takes_schemas = False
-                    return self._chat(chat, reply_tokens, None)
-                raise
-            choice, usage = response.choices[0], response.usage
-            return Reply(
-                choice.message.content or "",
-                "length" if choice.finish_reason in ("length", "content_filter") else "stop",
-                (usage and usage.prompt_tokens) or 0,
-                (usage and usage.completion_tokens) or 0,
-            )
+                    return Reply("", "too_long"), False
+                if error.status_code not in (400, 422) or not self._dialect.adapt(error, asked):
+                    raise
+        choice, usage = response.choices[0], response.usage
+        reply = Reply(
+            choice.message.content or "",
+            "length" if choice.finish_reason in ("length", "content_filter") else "stop",
+            (usage and usage.prompt_tokens) or 0,
+            (usage and usage.completion_tokens) or 0,
+        )
+        apart = (getattr(choice.message, key, None) for key in ("reasoning", "reasoning_content"))
+        return reply, any(apart) or reply.answer != reply.text
 
     def _likelihood(self, prompt: str, text: str) -> Likelihood:
         with self._explained():
@@ -136,43 +130,3 @@ class ServerModel:
             if not scored:
                 raise ValueError("it did not echo the prompt")
             return Likelihood(sum(scored), len(scored))
-
-    def _concurrently(self, ask: Callable[[T], R], items: Sequence[T]) -> Iterator[tuple[int, R]]:
-        """Results as they arrive. After a failure, requests in flight still yield theirs."""
-        pool = ThreadPoolExecutor(self._runtime.concurrency)
-        try:
-            asked = {pool.submit(ask, item): index for index, item in enumerate(items)}
-            for future in as_completed(asked):
-                index = asked.pop(future)
-                if failure := future.exception():
-                    pool.shutdown(cancel_futures=True)
-                    for other, index in asked.items():
-                        if not other.cancelled() and not other.exception():
-                            yield index, other.result()
-                    raise failure
-                yield index, future.result()
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        """Turn the client's errors into ours: the user's to fix, or the server's."""
-        try:
-            yield
-        except (openai.AuthenticationError, openai.PermissionDeniedError) as error:
-            raise InputError(f"{self._server} refused the key. Set {KEY_VARIABLE}.") from error
-        except (
-            openai.RateLimitError,
-            openai.InternalServerError,
-            openai.APIConnectionError,
-        ) as error:
-            raise ModelError(
-                f"{self._server} still failed after {self._runtime.retries} retries"
-                f" ({first_line(error)[:200]}). Run again to resume."
-            ) from error
-        except (openai.APIError, *_MALFORMED) as error:
-            raise InputError(
-                f"{self._server} gave no usable answer for the model {self._name}"
-                f" ({first_line(error)[:200]}). Check the name, and the URL,"
-                " which usually ends in /v1."
-            ) from error

@@ -87,7 +87,7 @@ def build_tasks(plan: Plan, tasks: Sequence[Task], attempts: Attempts) -> Iterat
 
     def advance(task: Task) -> None:
         try:
-            results.append(_build(plan, task, _CachedOutputs(models)))
+            results.append(_build(plan, task, _CachedOutputs(models, plan.run)))
         except _NotCachedError as missing:
             results.append(stage_requests(plan, task.slug, missing.requests, missing.tokens))
 

@@ -55,7 +55,7 @@ class ModelWorker:
         models = Models(plan.settings)
         if self._role != "step_model":
             getattr(models, self._role).load()
-        self._opened = ModelOutputs(models)
+        self._opened = ModelOutputs(models, plan.run)
 
     def _supply(
         self, plan: Plan, chunks: Sequence[Chunk], attempts: Attempts, causes: dict[str, str]

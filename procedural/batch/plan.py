@@ -35,6 +35,7 @@ class Plan:
     embeds_few: bool = False  # Whether step lists and labels are embedded where a task is built.
     folder: str = field(default_factory=os.getcwd)  # Paths may be relative to it.
     host: str = field(default_factory=socket.gethostname)
+    run: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @property
     def staging(self) -> str:

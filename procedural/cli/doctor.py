@@ -36,7 +36,7 @@ def examine(settings: Settings, out: str | None) -> bool:
 def _checks(settings: Settings, out: str | None) -> Iterator[tuple[str, Check]]:
     models, folders = Models(settings), list(filter(None, [settings.cache, out]))
     yield "solver", partial(_solver, settings)
-    yield "encoder", partial(_model, models, "encoder", settings.encoder, None)
+    yield "encoder", partial(_model, models, "encoder", settings.encoder, settings.encoder_url)
     yield "language model", partial(_model, models, "llm", settings.llm, settings.llm_url)
     if models.reranks and settings.preset == "default":
         yield "reranker", partial(_model, models, "reranker", models.name("reranker"), None)

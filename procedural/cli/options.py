@@ -6,7 +6,7 @@ from typing import Any, cast
 
 Commands = Any  # argparse keeps the type of its subparsers private.
 
-SOURCES = "captions, text, step lists, event logs, audio or video, or a folder"
+SOURCES = "captions, documents, step lists, event logs, audio or video, or a folder"
 LISTS = "articles or step lists: JSON Lines, wikiHow's CSV, saved pages, or a folder"
 MODEL = "a folder from `procedural train`"
 
@@ -22,6 +22,7 @@ def add_models(command: argparse.ArgumentParser, *, builds: bool = True) -> None
         add("--ranker-url", metavar="URL", help="an OpenAI-compatible server that has it")
         add_listening(command)
     add("--encoder", metavar="MODEL", help="the sentence encoder, or multilingual")
+    add("--encoder-url", metavar="URL", help="an OpenAI-compatible server that has it")
     add("--cache", metavar="DIR", help="where model output is kept")
     add_settings(command)
 

@@ -7,7 +7,7 @@ from itertools import groupby
 from procedural.core.progress import printable
 from procedural.graph.model import Method, Step, TaskGraph
 
-_IDS_SHOWN = 8
+_IDS_SHOWN, _FILES_SHOWN = 8, 20
 
 
 def describe_graph(graph: TaskGraph, page: str) -> str:
@@ -27,6 +27,12 @@ def describe_graph(graph: TaskGraph, page: str) -> str:
         lines += ["", f"Tools and materials: {', '.join(one.name for one in graph.supplies)}"]
     if left_out := _left_out(graph):
         lines += ["", "Left out:", *left_out]
+    if files := graph.passed_over:
+        more = [f"  and {len(files) - _FILES_SHOWN} more, which graph.json lists"] * (
+            len(files) > _FILES_SHOWN
+        )
+        lines += ["", "Not read, since they are files of other kinds:"]
+        lines += [*(f"  {file}" for file in files[:_FILES_SHOWN]), *more]
     if graph.draft:
         lines += ["", "This graph is a draft.", *(f"  {reason}" for reason in graph.draft)]
     if notes := [note for note in graph.notes if note not in graph.draft]:

@@ -129,6 +129,7 @@ class _MatchWith(argparse.Action):
 
 def _add_encoder(command: argparse.ArgumentParser) -> None:
     command.add_argument("--encoder", metavar="MODEL", help="the one that reads your own words")
+    command.add_argument("--encoder-url", metavar="URL", help="a server that has it")
     add_settings(command)
 
 

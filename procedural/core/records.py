@@ -9,6 +9,7 @@ from pydantic import (
     ValidationError,
     ValidatorFunctionWrapHandler,
     WrapValidator,
+    field_validator,
     model_validator,
 )
 
@@ -86,6 +87,11 @@ class Source(Record):
         default=None, description="Each step's start and end, in seconds since 1970."
     )
     error: str | None = Field(default=None, description="Why the file or record could not be read.")
+
+    @field_validator("segments")
+    @classmethod
+    def _in_time_order(cls, segments: tuple[Segment, ...] | None) -> tuple[Segment, ...] | None:
+        return segments and tuple(sorted(segments, key=lambda segment: segment.start))
 
     @model_validator(mode="after")
     def _has_content(self) -> Self:

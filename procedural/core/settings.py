@@ -251,6 +251,7 @@ class Settings(Group):
     ranker: Name | None = None
     ranker_url: Url | None = None
     encoder: Annotated[Name, AfterValidator(_encoder)] = "sentence-transformers/all-MiniLM-L6-v2"
+    encoder_url: Url | None = None
     reranker: Name | None = ENGLISH_RERANKER
     match_with: Literal["encoder", "llm"] = "encoder"
     language: Annotated[str, AfterValidator(language_code)] | None = None

@@ -24,7 +24,7 @@ Location = str | os.PathLike[str]
 T = TypeVar("T")
 
 _LONGEST_PAUSE_S = 8
-_NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
+NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 _READ, _WRITTEN = "read", "written"
 _FIXES = {_READ: "Check the path.", _WRITTEN: "Free it or choose another place."}
 
@@ -254,7 +254,7 @@ def _ask(location: Location, verb: str, request: Callable[[AbstractFileSystem, s
         except Exception as error:  # botocore, aiohttp and s3fs each have errors of their own.
             cause = getattr(error, "strerror", None) or first_line(error)
             problem = f"{location}: cannot be {verb} ({cause})."
-            if getattr(error, "errno", None) in _NO_ROOM:
+            if getattr(error, "errno", None) in NO_ROOM:
                 raise DiskFullError(f"{problem} Free some space, and run again.") from error
             if is_local or isinstance(error, FileNotFoundError | PermissionError):
                 fix = _FIXES[verb] if is_local else "Check the bucket, the path and your rights."

@@ -117,8 +117,7 @@ def _supply(plan: Plan, pending: Sequence[Pending], workers: int | None) -> list
 
 def _resources(plan: Plan, role: Role, workers: int | None, *, alone: bool = False) -> Resources:
     settings = plan.settings
-    urls = {"llm": settings.llm_url, "ranker": (settings.ranking_model or (None, None))[1]}
-    if urls.get(role) or role == "step_model":
+    if Models(settings).is_remote(role) or role == "step_model":
         return {"CPU": 1}
     if has_gpus(settings.cluster):
         spanned = settings.runtime.vllm.get("tensor_parallel_size", 1) if role == "llm" else 1

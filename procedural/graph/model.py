@@ -218,6 +218,9 @@ class TaskGraph(Stored):
     notes: tuple[str, ...] = Field(
         default=(), description="What a reader should know before trusting it."
     )
+    passed_over: tuple[str, ...] = Field(
+        default=(), exclude_if=not_, description="Files in its folders of a kind that is not read."
+    )
     edits: tuple[EditReport, ...] = Field(default=(), exclude_if=not_)
     models: dict[str, ModelUse] = Field(default_factory=dict)
     settings: dict[str, Any] = Field(default_factory=dict)

@@ -18,6 +18,7 @@ from procedural.pipeline.checks import check_settings, given_labels
 from procedural.pipeline.corrections import AddedSteps, with_own_words, with_taught_wordings
 from procedural.pipeline.default import default_method
 from procedural.pipeline.paper import paper_method
+from procedural.sources.files import SourceList
 from procedural.stages.screen.language import language_warning
 from procedural.stages.screen.selection import select
 
@@ -57,7 +58,9 @@ def build(
     corrections = [] if edits is None else read_edits(edits)
     outputs = ModelOutputs(Models(settings, llm, encoder))
     storage.check_writable(settings.cache)
-    return build_with(outputs, sources, task, steps, previous, corrections)
+    graph = build_with(outputs, sources, task, steps, previous, corrections)
+    passed_over = sources.passed_over if isinstance(sources, SourceList) else ()
+    return graph.model_copy(update={"passed_over": passed_over})
 
 
 def build_with(
@@ -73,11 +76,7 @@ def build_with(
     check_settings(settings)
     selection, notes = select(sources, task, wanted_sources(edits)), []
     worded = [source for source in selection.used if not source.logged]
-    if (
-        worded
-        and not models.is_multilingual
-        and (warning := language_warning(worded, models.name("encoder")))
-    ):
+    if worded and not models.is_multilingual and (warning := language_warning(worded, outputs)):
         notes.append(warning)
     if retired := settings.retired():
         notes.append(f"These settings no longer act, and were ignored: {', '.join(retired)}.")

@@ -76,6 +76,8 @@ def align_rank_and_infer(
         }
         selection = rank(selection, relabelled, settings.rank.keep, outputs, per_token=False)
 
+    told = tagging.support(source.id for source in selection.used)
+    tagging = tagging.keeping(at for at, step in enumerate(steps) if step.given or told[at])
     runs = tagging.runs(source.id for source in selection.used)
-    preconditions = infer_with_trees(runs, len(steps), settings.trees)
+    preconditions = infer_with_trees(runs, len(tagging.steps), settings.trees)
     return Result(selection, tagging, preconditions, published=_PUBLISHED)

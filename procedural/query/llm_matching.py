@@ -49,7 +49,7 @@ def choose_steps(
     tokens = _SPARE_TOKENS + _TOKENS_AN_ENTRY * max(map(len, groups))
     chosen: dict[str, list[int]] = {}
     for at, reply in llm.generate(chats, tokens, lambda _: None, schema_of(_Reply)):
-        if (answer := parse(reply.text, _Reply)) is None:
+        if (answer := parse(reply.answer, _Reply)) is None:
             raise ModelError(
                 "The language model gave no usable reply when it was asked which steps the words"
                 " mean. Choose a stronger one, or leave it out so that the encoder matches them."

@@ -18,6 +18,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from procedural.service import limits
 from procedural.service.metrics import Exposition, Metrics
 from procedural.service.refusals import BUSY, refuse
+from procedural.service.slow_clients import close_slow_connections
 
 TOKEN_VARIABLE = "PROCEDURAL_TOKEN"
 
@@ -30,7 +31,8 @@ def for_gateway() -> list[Middleware]:
 
 
 def for_proxy() -> list[Middleware]:
-    """Serve puts the last outermost."""
+    """Serve puts the last outermost. It calls this before its proxy listens."""
+    close_slow_connections()
     return [Middleware(ProxyErrors), *reversed(for_gateway())]
 
 

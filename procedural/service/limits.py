@@ -1,7 +1,7 @@
 """What one request may ask for. docs/service.md states the same."""
 
 BODY_BYTES = 1 << 20
-BODY_WAIT_S = 30
+HEADER_WAIT_S, BODY_WAIT_S = 20, 30
 TEXT_CHARACTERS = 2000
 EXPLANATION_CHARACTERS = 10_000
 RUN_STEPS = 500

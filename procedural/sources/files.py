@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import PurePath
 
 from pydantic import ValidationError
@@ -17,6 +17,14 @@ from procedural.sources.formats import KINDS, Placed, Transcribe, read_file
 from procedural.sources.listing import as_unicode, list_files
 from procedural.sources.names import MEDIA, SUFFIXES, parse_name
 
+_OURS = {"graph.json", "graph.html", "edits.yaml"}  # Or a rerun would list its own output.
+
+
+class SourceList(list[Source]):
+    """It remembers the files of other kinds in their folders, so that the graph can list them."""
+
+    passed_over: tuple[str, ...] = ()
+
 
 @dataclass(frozen=True)
 class Reader:
@@ -24,20 +32,23 @@ class Reader:
 
     transcribe: Transcribe
     language: str | None = None
+    passed_over: list[str] = field(default_factory=list)
 
     def read(
         self, inputs: Sequence[storage.Location], skip: Collection[storage.Location] = ()
     ) -> list[Source]:
-        files = list_files(inputs, SUFFIXES, skip, KINDS)
+        files = list_files(inputs, SUFFIXES, skip, KINDS, self.passed_over)
         bundles = bundle(files, {os.fspath(given) for given in inputs}, self.language)
         placed = [found for one in bundles for found in self.read_bundle(one)]
-        sources = [source for _, source in placed]
+        sources = SourceList(source for _, source in placed)
         if not sources:
             raise InputError(f"{', '.join(map(str, inputs))}: no sources in it. Give {KINDS}.")
         if all(source.error for source in sources):
             others = f" Nor can the other {len(sources) - 1} be read." if len(sources) > 1 else ""
             raise InputError(f"{sources[0].error}{others}")
         _check_ids(placed)
+        names = (PurePath(as_unicode(file)).name for file in self.passed_over)
+        sources.passed_over = tuple(sorted(name for name in names if name not in _OURS))
         return sources
 
     def read_bundle(self, one: Bundle) -> list[Placed]:
@@ -80,6 +91,7 @@ class Reader:
         except InputError as error:
             if isinstance(error, NotASourceError) and not one.named:
                 progress.say(f"Passed over {error}")
+                self.passed_over.append(file)
                 return []
             problem = as_unicode(str(error))
         return Source(id=fields["id"] or as_unicode(file), error=problem)

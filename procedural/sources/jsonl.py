@@ -10,8 +10,10 @@ from pydantic_core import from_json
 from procedural.core.errors import InputError, describe
 from procedural.core.records import Source
 from procedural.sources import limits
+from procedural.sources.tool_calls import is_message, steps_called
 
 _KEYS = {"id", "task", "title", "url", "chapters", "segments", "text", "steps", "logged", "times"}
+_CONTENT = {"segments", "text", "steps"}
 
 
 def parse_records(text: str, name: str, stem: str) -> Iterator[tuple[str, Source]]:
@@ -29,6 +31,8 @@ def is_record(content: object) -> bool:
     """For a .json file, which may be anything: a graph has "steps" too, and Whisper "segments"."""
     if not isinstance(content, dict) or {"edges", "start", "format"} & content.keys():
         return False
+    if isinstance(messages := content.get("messages"), list) and any(map(is_message, messages)):
+        return True
     if "steps" in content:
         return "id" in content or content.keys() <= _KEYS
     return bool({"id", "task"} & content.keys() and {"segments", "text"} & content.keys())
@@ -37,6 +41,8 @@ def is_record(content: object) -> bool:
 def as_source(record: Any, place: str, default_id: str) -> Source:
     try:
         known = {key: value for key, value in _as_object(record).items() if key in _KEYS}
+        if isinstance(record.get("messages"), list) and not _CONTENT & known.keys():
+            known |= {"steps": steps_called(record["messages"]), "logged": True}
         return Source.model_validate({"id": default_id} | known)
     except ValueError as error:
         return Source(id=default_id, error=bad_record(place, error))

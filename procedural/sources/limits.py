@@ -13,6 +13,7 @@ RECORD_CHARACTERS = 16_000_000
 VALUES = 2_000_000  # In one JSON or XML document. Each takes 20 times its text in memory.
 NESTING = 200
 COLUMNS = 256
+PAGES = 1000
 
 
 def check(place: str, count: int, limit: int, things: str) -> None:

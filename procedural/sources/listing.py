@@ -12,13 +12,20 @@ def list_files(
     suffixes: tuple[str, ...],
     skip: Collection[storage.Location] = (),
     kinds: str | None = None,
+    others: list[str] | None = None,
 ) -> list[str]:
-    """Each file once. Of a folder, the visible files below it that have one of the suffixes."""
-    found = (file for given in inputs for file in _files(given, suffixes, kinds))
-    files = {storage.absolute(file): file for file in found}
-    for location in skip:
-        files.pop(storage.absolute(location), None)
-    return list(files.values())
+    """Each file once. Of a folder, the visible files below it that have one of the suffixes.
+
+    The rest of a folder's visible files are added to `others`.
+    """
+    found = [_files(given, suffixes, kinds) for given in inputs]
+    skipped = set(map(storage.absolute, skip))
+    if others is not None:
+        others += [
+            file for _, rest in found for file in rest if storage.absolute(file) not in skipped
+        ]
+    files = {storage.absolute(file): file for readable, _ in found for file in readable}
+    return [file for same, file in files.items() if same not in skipped]
 
 
 def as_unicode(name: str) -> str:
@@ -26,11 +33,13 @@ def as_unicode(name: str) -> str:
     return os.fsencode(name).decode(errors="replace")
 
 
-def _files(given: storage.Location, suffixes: tuple[str, ...], kinds: str | None) -> list[str]:
+def _files(
+    given: storage.Location, suffixes: tuple[str, ...], kinds: str | None
+) -> tuple[list[str], list[str]]:
     if not storage.exists(given):
         raise InputError(f"{given}: no such file or folder. Check the path.")
     if not storage.is_folder(given):
-        return [os.fspath(given)]
+        return [os.fspath(given)], []
     visible = [name for name in storage.files_below(given) if not _is_hidden(name)]
     readable = [name for name in visible if name.lower().endswith(suffixes)]
     if not readable:
@@ -38,7 +47,9 @@ def _files(given: storage.Location, suffixes: tuple[str, ...], kinds: str | None
         raise InputError(f"{given}: no {kinds} in this folder. Check the path.")
     if others := sorted(set(visible) - set(readable)):
         progress.say(f"Passed over {len(others)} other files in {given}, such as {others[0]}")
-    return [storage.join(given, name) for name in readable]
+    return [storage.join(given, name) for name in readable], [
+        storage.join(given, n) for n in others
+    ]
 
 
 def _is_hidden(name: str) -> bool:

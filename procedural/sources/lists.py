@@ -1,15 +1,18 @@
-"""A written procedure: the numbered or bulleted steps of a text or Markdown file."""
+"""A written procedure: the numbered or bulleted steps of a text or a document."""
 
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from enum import IntEnum
+from enum import Enum, IntEnum
 from functools import cache
 from typing import Any
 
+from procedural.core import progress
 from procedural.core.records import MAX_LISTED_STEPS, MAX_TRANSCRIPT_CHARACTERS, ListedStep
+from procedural.core.text import normal_form
 from procedural.sources import limits
 from procedural.sources.decoding import visible
+from procedural.sources.sections import Topic, topic_of, with_tables_as_lists
 
 _HEADING = re.compile(r"#{1,6}\s+")
 _MARKER = re.compile(
@@ -22,14 +25,14 @@ _MARKER = re.compile(
 )
 _FRONT_MATTER = re.compile(r"\A---\n(?:\w+:.*\n(?:[ -].*\n){0,50}?){1,50}?---\n")
 _RULE = re.compile(r"(?:[-*_=]\s*){3,}")
-# The lists under these headings are not things to do. "Clean the tools" is no such heading.
-_THINGS = (
-    "ingredients|tools|materials|equipment|supplies|parts|need|tips|notes|warnings|references"
-    "|contents|prerequisites|requirements|see also"
-)
-_FILLERS = "what|things|you|ll|will|required|needed|list|table|of|safety|additional|and"
-_NOT_STEPS = re.compile(rf"(?:(?:{_FILLERS}) )*(?:{_THINGS})(?: (?:{_THINGS}|{_FILLERS}))*")
-_HEADING_WORDS = 5
+_CONTENTS_ENTRY = re.compile(r"\[[^\]]*\]\(#[^)]*\)|.*\.{4,} ?\d+")
+_HEADING_WORDS, _LOWEST, _NEAR = 5, 7, 6
+
+
+class Markup(Enum):
+    """BLOCKS has Markdown's headings and lists, but takes the characters in a line as they are."""
+
+    NONE, BLOCKS, MARKDOWN = range(3)
 
 
 class _Kind(IntEnum):
@@ -45,18 +48,23 @@ class _Line:
     kind: _Kind | None = None
     is_heading: bool = False
     is_aside: bool = False
+    level: int = 0  # Of a heading that states it.
+    is_section_number: bool = False  # As 3.0 is.
+    at: int = 0
+    topic: Topic | None = None  # Of its section.
+    heading: str = ""
     more: list[str] = field(default_factory=list)
 
 
-def parse_list(text: str, name: str, *, markdown: bool) -> tuple[str | None, list[ListedStep]]:
+def parse_list(text: str, name: str, markup: Markup) -> tuple[str | None, list[ListedStep]]:
     """The title and the steps. There are no steps if the text is not mainly a list."""
     limits.check(name, len(text), MAX_TRANSCRIPT_CHARACTERS, "characters")
-    plain: Callable[[str], str] = _without_markdown if markdown else _in_one_line
+    plain: Callable[[str], str] = _without_markdown if markup is Markup.MARKDOWN else _in_one_line
     lines = _lines(text)
     opening = next((line for line in lines if line.text), _Line(""))
     is_title = opening.is_heading and opening.kind is None and not opening.is_aside
     title = plain(opening.text).removesuffix(":") if is_title else None
-    items = _items(lines, markdown)
+    items = _steps(lines, markup, name)
     limits.check(name, len(items), MAX_LISTED_STEPS, "steps")
     _attach(lines, items)
     longest = max((len(item.text) + sum(map(len, item.more)) for item in items), default=0)
@@ -67,28 +75,93 @@ def parse_list(text: str, name: str, *, markdown: bool) -> tuple[str | None, lis
 
 def _lines(text: str) -> list[_Line]:
     text = "\n".join(line.rstrip() for line in visible(text).replace("\xa0", " ").split("\n"))
-    lines, in_code = [], False
-    for raw in _FRONT_MATTER.sub("", text).split("\n"):
+    lines, in_code = list[_Line](), False
+    for raw in with_tables_as_lists(_FRONT_MATTER.sub("", text).split("\n")):
         content = raw.strip()
         in_code ^= (fence := content.startswith(("```", "~~~")))
         line = _marked("" if fence or in_code or _RULE.fullmatch(content) else content)
         line.indent = len(raw.expandtabs(4)) - len(raw.expandtabs(4).lstrip())
+        line.at = len(lines)
         lines.append(line)
-    _mark_asides(lines)
+    for mark in (_drop_contents, _promote_sections, _mark_asides, _mark_sections):
+        mark(lines)
     return lines
 
 
+def _drop_contents(lines: list[_Line]) -> None:
+    """Its entries are links, lead to a page, or name a section that comes again further down."""
+    last = {normal_form(line.text): line.at for line in lines if topic_of(line.text)}
+    for line in lines:
+        comes_again = last.get(normal_form(line.text), -1) > line.at and not line.is_heading
+        if line.kind is not None and (comes_again or _CONTENTS_ENTRY.fullmatch(line.text)):
+            line.text, line.kind = "", None
+
+
+def _promote_sections(lines: list[_Line]) -> None:
+    """Where "1. Purpose" and "3. Procedure" are items, all items of that rank are headings."""
+    for kind in (_Kind.NUMBER, _Kind.NUMBERED_HEADING, _Kind.DECIMAL):
+        own = [line for line in lines if line.kind == kind and not line.indent]
+        own = [line for line in own if line.is_section_number or kind != _Kind.DECIMAL]
+        topics = [topic_of(line.text) for line in own]
+        if Topic.PROCEDURE in topics or sum(map(bool, topics)) > max(1, len(own) / 2):
+            for line, topic in zip(own, topics, strict=True):
+                if topic or line.is_heading or line.text.isupper() or _has_inner(line, lines):
+                    line.kind, line.is_heading, line.level = None, True, line.level or _LOWEST
+
+
+def _has_inner(line: _Line, lines: list[_Line]) -> bool:
+    after = lines[line.at + 1 : line.at + _NEAR]
+    below = next((other for other in after if other.kind is not None), None)
+    return below is not None and below.kind == _Kind.DECIMAL and not below.is_section_number
+
+
 def _mark_asides(lines: list[_Line]) -> None:
-    """An aside runs to the next heading, or to a list of another kind."""
+    """A list of things runs to the next heading, or to a list of another kind."""
     is_aside, kind = False, None
     for line in lines:
         if line.is_heading or _is_label(line):
-            line.is_heading |= line.text.rstrip("*_").endswith(":")
-            words = re.findall(r"\w+", line.text.lower().partition("(")[0].replace("_", " "))
-            is_aside, kind = bool(_NOT_STEPS.fullmatch(" ".join(words))), None
+            line.is_heading |= line.text.rstrip("*_").endswith(":") or bool(topic_of(line.text))
+            is_aside, kind = topic_of(line.text) is Topic.THINGS, None
         elif line.kind is not None and not line.indent:
             is_aside, kind = is_aside and kind in (None, line.kind), line.kind
         line.is_aside = is_aside
+
+
+def _mark_sections(lines: list[_Line]) -> None:
+    """A section runs to the next heading of its rank or above."""
+    above: list[_Line] = []
+    for line in lines:
+        if line.is_heading and line.kind is None and not line.indent:
+            rank = line.level or _LOWEST + (not topic_of(line.text))
+            above = [
+                one
+                for one in above
+                if (one.level or _LOWEST) < rank
+                and (one.level or topic_of(one.text) is not Topic.ASIDE)
+            ]
+            above.append(line)
+        topics = [topic for one in above if (topic := topic_of(one.text))]
+        line.topic, line.heading = topics[-1] if topics else None, above[-1].text if above else ""
+
+
+def _steps(lines: list[_Line], markup: Markup, name: str) -> list[_Line]:
+    """Those under a heading such as Procedure, or else those under no heading such as Rollback."""
+    is_marked = markup is not Markup.NONE
+    choices = (
+        _items([line for line in lines if line.topic is Topic.PROCEDURE], True),
+        _items([line for line in lines if line.topic is not Topic.ASIDE], is_marked),
+        _items(lines, is_marked),
+    )
+    items = next(filter(None, choices), [])
+    taken = dict.fromkeys(item.heading for item in items)
+    left = dict.fromkeys(item.heading for item in choices[1] if item.heading not in taken)
+    if left or (len(taken) > 1 and not choices[0]):
+        under = ", ".join(f'"{heading}"' for heading in taken)
+        others = ", ".join(f'"{heading}"' for heading in left)
+        progress.say(
+            f"{name}: took the steps under {under}{others and ', and not those under '}{others}."
+        )
+    return items
 
 
 def _is_label(line: _Line) -> bool:
@@ -98,17 +171,20 @@ def _is_label(line: _Line) -> bool:
 
 def _marked(content: str) -> _Line:
     heading = _HEADING.match(content)
+    level = heading[0].count("#") if heading else 0
     content = content[heading.end() :].rstrip("# ") if heading else content
     if not (marker := _MARKER.match(content)):
-        return _Line(content, is_heading=bool(heading))
+        return _Line(content, is_heading=bool(heading), level=level)
     kind = next(_Kind[name] for name in _Kind.__members__ if marker.groupdict().get(name))
     if heading and kind in (_Kind.NUMBER, _Kind.DECIMAL):
         kind = _Kind.NUMBERED_HEADING
     opened = marker["bold"] if marker["bold"] and not marker["closed"] else ""
-    return _Line(opened + content[marker.end() :], kind=kind, is_heading=bool(heading))
+    line = _Line(opened + content[marker.end() :], kind=kind, is_heading=bool(heading), level=level)
+    line.is_section_number = (marker["DECIMAL"] or "").rstrip(".").endswith(".0")
+    return line
 
 
-def _items(lines: list[_Line], markdown: bool) -> list[_Line]:
+def _items(lines: list[_Line], is_marked: bool) -> list[_Line]:
     marked = [line for line in lines if line.kind is not None and not line.is_aside]
     for kind in _Kind:
         alike = [line for line in marked if line.kind == kind]
@@ -117,7 +193,7 @@ def _items(lines: list[_Line], markdown: bool) -> list[_Line]:
             margin = min(line.indent for line in alike) + 1
             items = [line for line in alike if line.indent <= margin]
             # A transcript may mark a few turns with dashes, or start a line with a number.
-            counted = kind == _Kind.NAMED or markdown
+            counted = kind == _Kind.NAMED or is_marked
             filled = sum(bool(line.text) and not line.indent for line in lines)
             share = 0.5 if kind == _Kind.BULLET else 0.15
             return items if counted or len(marked) + _asides(lines) >= share * filled else []

@@ -10,14 +10,16 @@ from procedural.sources.listing import as_unicode
 
 # Each kind in order of preference, among the files of one video.
 SUBTITLES, ASS = (".vtt", ".srt", ".sbv"), (".ass", ".ssa")
-JSON, XML = (".json3", ".json"), (".srv3", ".ttml", ".dfxp", ".srv2", ".srv1", ".xml")
+JSON, XML = (".json3", ".json", ".jsonld"), (".srv3", ".ttml", ".dfxp", ".srv2", ".srv1", ".xml")
 CAPTIONS = (*SUBTITLES, *JSON, *XML, *ASS)
 TABLES = (".tsv", ".csv", ".xlsx", ".xes")
 TEXTS = (".md", ".markdown", ".txt")
+PAGES, ARCHIVES = (".html", ".htm"), (".mhtml", ".mht", ".doc")
+DOCUMENTS = (".docx", *PAGES, *ARCHIVES, ".pdf")
 RECORDS = (".jsonl", ".ndjson")
 _AUDIO = (".wav", ".flac", ".m4a", ".mp3", ".opus", ".ogg", ".oga", ".aac", ".aiff", ".amr", ".wma")
 MEDIA = (*_AUDIO, ".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".3gp", ".mpg", ".wmv")
-FORMATS = (*CAPTIONS, *TABLES, *TEXTS, *RECORDS, *MEDIA)
+FORMATS = (*CAPTIONS, *TABLES, *TEXTS, *DOCUMENTS, *RECORDS, *MEDIA)
 SUFFIXES = (*FORMATS, *(f"{suffix}.gz" for suffix in FORMATS))
 
 _DOWNLOAD = re.compile(r"(?:(.*) )?\[([\w-]{4,64})\]((?:\.[\w-]{1,24}){0,2})", re.DOTALL)

@@ -1,6 +1,7 @@
 """Reading a user's files, with Whisper for those that hold sound."""
 
 import hashlib
+import os
 import re
 import tempfile
 from collections.abc import Collection, Iterator, Sequence
@@ -22,6 +23,7 @@ from procedural.sources import limits
 from procedural.sources.decoding import read_bytes
 from procedural.sources.files import Reader
 from procedural.sources.timed.cues import Cue
+from procedural.sources.videos import fetched
 
 _SEGMENTS = TypeAdapter(list[Segment])
 _KIND = "transcripts"
@@ -34,7 +36,7 @@ def read_sources(
     skip: Collection[storage.Location] = (),
     settings: Settings | None = None,
 ) -> list[Source]:
-    """The sources in files and folders, apart from the files in `skip`.
+    """The sources in files, folders and online videos, apart from the files in `skip`.
 
     A file or record that cannot be read is returned as a source with an `error`. Of `settings`,
     `language` chooses among caption tracks, and `transcriber` and `cache` serve audio and video.
@@ -42,7 +44,8 @@ def read_sources(
     Raises:
         InputError: a path is missing, nothing can be read, or two sources of a task share an id.
     """
-    return reader_for(settings or Settings()).read(inputs, skip)
+    settings = settings or Settings()
+    return reader_for(settings).read([fetched(os.fspath(one), settings) for one in inputs], skip)
 
 
 def read_runs(inputs: Sequence[str]) -> list[Source]:

@@ -1,10 +1,12 @@
-"""Saved web pages that carry schema.org HowTo or Recipe data, as JSON-LD or microdata."""
+"""schema.org HowTo and Recipe data, as JSON-LD or microdata, alone or in a saved page."""
 
 import html
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
+
+from pydantic_core import from_json
 
 from procedural.core.errors import InputError
 
@@ -17,9 +19,19 @@ _MERE_NUMBER = re.compile(r"(?:step)?[\s\d.:]*", re.IGNORECASE)
 
 
 def parse_page(page: str, name: str) -> dict[str, Any]:
-    """The page as an article record. A HowTo is preferred, since a Recipe beside it repeats it."""
+    """The page as an article record."""
+    if article := find_article(page, name):
+        return article
+    raise InputError(
+        f"{name}: no schema.org HowTo or Recipe with steps in this page."
+        " Save the whole page, or give the steps as JSON Lines."
+    )
+
+
+def find_article(text: str, name: str, *, is_json: bool = False) -> dict[str, Any] | None:
+    """A HowTo is preferred, since a Recipe beside it repeats it."""
     try:
-        items = list(_nested(_embedded(page)))
+        items = list(_nested(from_json(text) if is_json else _embedded(text)))
         for kind in ("HowTo", "Recipe"):
             for item in items:
                 if _is_a(item, kind) and (sections := _sections(item)):
@@ -27,10 +39,7 @@ def parse_page(page: str, name: str) -> dict[str, Any]:
                     return {"title": title, "sections": sections}
     except RecursionError as error:
         raise InputError(f"{name}: its schema.org data is nested too deeply.") from error
-    raise InputError(
-        f"{name}: no schema.org HowTo or Recipe with steps in this page."
-        " Save the whole page, or give the steps as JSON Lines."
-    )
+    return None
 
 
 def _embedded(page: str) -> list[Any]:

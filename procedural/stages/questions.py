@@ -1,7 +1,6 @@
 """Asking the language model for a reply of a known shape, and reading what comes back."""
 
 import json
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,7 +16,6 @@ from procedural.core.records import Record
 T = TypeVar("T")
 R = TypeVar("R", bound="Shape")
 
-_THINKING = re.compile(r"^.*</think>", re.DOTALL)
 _MOST_ITEMS = 80
 
 
@@ -103,13 +101,12 @@ def schema_of(
 
 def parsed(answer: Answer, shape: type[R]) -> list[R]:
     """The reply to each part that has a usable one."""
-    replies = (parse(part.reply.text, shape) for part in answer.parts)
+    replies = (parse(part.reply.answer, shape) for part in answer.parts)
     return [reply for reply in replies if reply is not None]
 
 
 def parse(text: str, shape: type[R]) -> R | None:
     """Of a reply that was cut off, the whole items."""
-    text = _THINKING.sub("", text)
     text = text[max(0, text.find("{")) :]
     with suppress(ValueError, RecursionError):
         try:

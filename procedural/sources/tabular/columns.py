@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from procedural.sources.decoding import visible
 
 # Each in order of preference, without spaces or punctuation.
-_CASE = "case caseconceptname run trace job workorder ticket session batch source order id"
-_STEP = "activity conceptname action step event operation task description instruction"
+_CASE = (
+    "case caseconceptname run trace job workorder ticket session conversation batch source order id"
+)
+_STEP = "activity conceptname action step event operation tool task description instruction"
 _POSITION = "position pos seq sequence stepnumber stepno steporder stepindex order index"
 _START = "starttime starttimestamp start started startedat"
 _TIME = "timestamp timetimestamp datetime time when"

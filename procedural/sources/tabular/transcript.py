@@ -6,9 +6,7 @@ from procedural.core.errors import InputError
 from procedural.sources import limits
 from procedural.sources.tabular.moments import moment
 from procedural.sources.tabular.rows import Table
-from procedural.sources.timed.cues import Cue
-
-_LONGEST_CUE_S = 100  # Whisper's times are milliseconds. Others write seconds under the same names.
+from procedural.sources.timed.cues import Cue, in_seconds
 
 
 def table_cues(table: Table) -> list[Cue]:
@@ -20,15 +18,7 @@ def table_cues(table: Table) -> list[Cue]:
             place = f"{table.place} {row}"
             stop = _time(cells[end], place) if end is not None and cells[end] else None
             cues.append(Cue(_time(cells[start], place), stop, [said]))
-    lengths = sorted((cue.end or after.start) - cue.start for cue, after in _with_next(cues))
-    whole = all(float(cue.start).is_integer() for cue in cues)
-    if lengths and whole and lengths[len(lengths) // 2] >= _LONGEST_CUE_S:
-        return [Cue(cue.start / 1000, cue.end and cue.end / 1000, cue.lines) for cue in cues]
-    return cues
-
-
-def _with_next(cues: list[Cue]) -> list[tuple[Cue, Cue]]:
-    return list(zip(cues, [*cues[1:], *cues[-1:]], strict=True))
+    return in_seconds(cues)
 
 
 def _time(text: str, place: str) -> float:

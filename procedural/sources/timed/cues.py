@@ -20,6 +20,7 @@ _WORD_TIME = re.compile(r"<((?:\d{1,5}:){0,2}\d{1,9}\.\d{3})>")
 _BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
 _MARKUP = re.compile(r"<rt>[^<]*|</?[A-Za-z][^<>]*>|\{\\[^{}]*\}")
 _PAUSE_S = 3.0  # After so long without a word, the rest of a cue is a segment of its own.
+_LONGEST_CUE_S, _SLOWEST_WORD_S = 100, 30
 _CUE_S = 5.0  # For a last cue whose end is not given.
 
 
@@ -40,6 +41,18 @@ def seconds(clock: str) -> float:
 
 def word_time(time: float) -> str:
     return f"<{time:.3f}>"
+
+
+def in_seconds(cues: list[Cue]) -> list[Cue]:
+    """Some programs write milliseconds under the names that others give to seconds."""
+    following = [*cues[1:], *cues[-1:]]
+    lengths = sorted((a.end or b.start) - a.start for a, b in zip(cues, following, strict=True))
+    speech = sorted(len(" ".join(cue.lines).split()) for cue in cues)
+    if not cues or not all(float(cue.start).is_integer() for cue in cues):
+        return cues
+    if lengths[len(cues) // 2] < max(_LONGEST_CUE_S, _SLOWEST_WORD_S * speech[len(cues) // 2]):
+        return cues
+    return [Cue(cue.start / 1000, cue.end and cue.end / 1000, cue.lines) for cue in cues]
 
 
 def as_speech(found: Iterable[Cue], name: str) -> tuple[Segment, ...]:

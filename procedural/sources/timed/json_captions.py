@@ -1,16 +1,16 @@
 """YouTube's json3, and the JSON of Whisper, whisper.cpp and youtube-transcript-api."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from procedural.core.errors import InputError
-from procedural.sources.timed.cues import CLOCK, Cue, seconds, word_time
+from procedural.sources.timed.cues import CLOCK, Cue, in_seconds, seconds, word_time
 
 Entry = dict[str, Any]
 
 
-def json_cues(content: object, name: str) -> Iterator[Cue] | None:
+def json_cues(content: object, name: str) -> Iterable[Cue] | None:
     """None for JSON of another kind. Its keys are in lower case."""
     if isinstance(content, dict):
         key = next((key for key in _READERS if isinstance(content.get(key), list)), None)
@@ -20,7 +20,10 @@ def json_cues(content: object, name: str) -> Iterator[Cue] | None:
     if len(content) == 1 and isinstance(content[0], list):  # The command line lists its videos.
         return json_cues(content[0], name)
     is_cue = isinstance(content[0], dict) and {"text", "start"} <= content[0].keys()
-    return _cues(content, _segment, name) if is_cue else None
+    if not is_cue:
+        return None
+    cues = list(_cues(content, _segment, name))
+    return in_seconds(cues) if "end" in content[0] else cues  # As AssemblyAI's utterances need.
 
 
 def _cues(entries: list[Any], read: Callable[[Entry], Cue], name: str) -> Iterator[Cue]:

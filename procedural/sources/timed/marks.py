@@ -16,7 +16,7 @@ _TURN = re.compile(r"^[-–—]\s*(?![\d\s-])|^[-–—] (?=\d)|(?:^|(?<=\s))>{2
 # In capitals before a colon, these are said or shown, and are no one's name.
 _HEADING = r"(?!(?i:step|tip|note|warning|caution|danger|important|optional|first|next|then)\b)"
 _CERTAIN = rf"(?i:\[?speaker[ _]?\w{{1,3}}(?:\]:?|:))|{_HEADING}[A-Z][A-Z.' ]{{1,24}}:(?=\s|$)"
-_NAMED = re.compile(rf"{_HEADING}([^\W\d][^:,!?]{{0,40}}):\s")
+_NAMED = re.compile(rf"{_HEADING}([^\W\d][^:!?]{{0,60}}):\s")
 _NAMED_SHARE = 0.6
 
 
@@ -24,10 +24,16 @@ def speaker_pattern(openings: Sequence[str]) -> re.Pattern[str]:
     """A meeting's captions open nearly every cue with a name. Elsewhere a colon is speech."""
     names = [found[1] for line in openings if (found := _NAMED.match(_TURN.sub("", line).strip()))]
     few = len(set(names)) <= len(names) / 2
-    like_people = len(names) > 1 and all(name.istitle() and " " in name for name in names)
+    like_people = len(names) > 1 and all(map(_is_full_name, names))
     if names and len(names) >= _NAMED_SHARE * len(openings) and (few or like_people):
         return re.compile(f"^(?:{_CERTAIN}|{_NAMED.pattern})")
     return re.compile(f"^(?:{_CERTAIN})")
+
+
+def _is_full_name(name: str) -> bool:
+    """Such as "Ann de Wit (she/her)" or "IT Desk - Head Office"."""
+    words = re.findall(r"[^\W\d]+", name.partition("(")[0])
+    return len(words) > 1 and words[0][0].isupper() and words[-1][0].isupper()
 
 
 def spoken(lines: Iterable[str], speaker: re.Pattern[str]) -> str:

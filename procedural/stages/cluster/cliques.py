@@ -48,6 +48,8 @@ def cluster_by_cliques(
     clusters = [_Cluster(clique, wordings.centre(clique)) for clique in large]
     while len(merged := _merge(clusters, wordings, settings)) < len(clusters):
         clusters = merged
+    while len(merged := _merge_namesakes(clusters, wordings)) < len(clusters):
+        clusters = merged
     notes = []
     if exhausted:
         notes.append(
@@ -93,6 +95,15 @@ def _merge(clusters: list[_Cluster], wordings: Wordings, settings: Cliques) -> l
             kept.append(cluster)
         centres[at] = kept[at].centre
     return kept
+
+
+def _merge_namesakes(clusters: list[_Cluster], wordings: Wordings) -> list[_Cluster]:
+    """Cliques that share their most typical sentence are one step, whatever else they hold."""
+    members: dict[str, frozenset[int]] = {}
+    for cluster in clusters:
+        label = wordings.key_step(cluster.members).label
+        members[label] = members.get(label, frozenset()) | cluster.members
+    return [_Cluster(own, wordings.centre(own)) for own in members.values()]
 
 
 def _overlap(first: _Cluster, second: _Cluster, wordings: Wordings) -> float:

@@ -15,6 +15,8 @@ from procedural.stages.cluster.wordings import Wordings
 from procedural.stages.passages import Document, KeyStep, embed_steps
 
 _FINER_CUT, _SURE_CUT = 0.2, 0.4
+# Where few wordings recur, lists also skip steps, and neighbours look like one step.
+_USES_OF_A_WORDING, _EVIDENCE, _EVIDENCE_IN_FREE_TEXT = 2, 4.0, 10.0
 _FEWEST_SETTLERS, _FEWEST_FOR_CONTEXTS, _OWN_WORDS = 4, 10, 3
 
 
@@ -35,7 +37,8 @@ def discover_steps(
     # Where each step has many wordings, a common one is no fixed name.
     length = median(len(lines.passages) for lines in lists)
     in_own_words = len(lists) >= _FEWEST_FOR_CONTEXTS and len(doing) > _OWN_WORDS * length
-    if in_own_words and len(doing) <= MOST_GROUPS:  # Their contexts can settle the doubtful ones.
+    recur = wordings.counts.mean() >= _USES_OF_A_WORDING
+    if in_own_words and recur and len(doing) <= MOST_GROUPS:  # Contexts settle the doubtful ones.
         cut += _SURE_CUT
     groups = link(doing, wordings, cut, linkage, [] if in_own_words else settled)
 
@@ -43,10 +46,11 @@ def discover_steps(
     share = linkage.min_share * (0.5 if fine else 1)
     needed = max(2, math.ceil(share * len(lists))) if lists[2:] else 1
     if in_own_words and not fine:
-        groups = join_synonyms(groups, wordings)
+        evidence = _EVIDENCE if recur else _EVIDENCE_IN_FREE_TEXT
+        groups = join_synonyms(groups, wordings, evidence)
         # A group that is too small to stay may hold strays of several steps.
         parts = ([g] if len(wordings.users(g)) >= needed else [[w] for w in g] for g in groups)
-        groups = join_synonyms([part for own in parts for part in own], wordings)
+        groups = join_synonyms([part for own in parts for part in own], wordings, evidence)
     groups = [group for group in groups if len(wordings.users(group)) >= needed]
     if settings.granularity == "coarse":
         groups = join_neighbours(groups, wordings)

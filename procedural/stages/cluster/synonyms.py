@@ -15,19 +15,19 @@ from procedural.stages.cluster.wordings import Group, Wordings
 Counts = NDArray[np.float64]
 Whole = NDArray[np.int64]
 
-MOST_GROUPS, _FEWEST_FOR_COMPANY = 80, 5
+MOST_GROUPS, _FEWEST_FOR_COMPANY = 120, 5
 _CONCENTRATION = 3.0
-_LIKENESS_WEIGHT, _COMPANY_WEIGHT, _APART_WEIGHT, _NEEDED = 10.0, 2.0, 1.0, 4.0
+_LIKENESS_WEIGHT, _COMPANY_WEIGHT, _APART_WEIGHT = 10.0, 2.0, 1.0
 _MOST_SHARED = 0.4  # Of the rarer one's lists.
 
 
-def join_synonyms(groups: list[Group], wordings: Wordings) -> list[Group]:
+def join_synonyms(groups: list[Group], wordings: Wordings, needed: float) -> list[Group]:
     ranked = sorted(groups, key=lambda group: (-len(wordings.users(group)), group))
     groups, rest = ranked[:MOST_GROUPS], ranked[MOST_GROUPS:]
     while len(groups) > 1:
         evidence = _evidence(groups, wordings)
         a, b = sorted(np.unravel_index(evidence.round(3).argmax(), evidence.shape))
-        if evidence[a, b] < _NEEDED:
+        if evidence[a, b] < needed:
             break
         groups[a] = groups[a] + groups.pop(b)
     return groups + rest

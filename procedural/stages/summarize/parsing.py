@@ -5,7 +5,6 @@ from itertools import pairwise
 
 from procedural.backends.protocols import Reply
 
-_THINKING = re.compile(r"<think>.*?(?:</think>|$)", re.DOTALL)
 # "1.5 cups" and "10:30" are not numbering, and "**Bold**" is not a bullet.
 _MARKER = re.compile(
     r"[#*\s]{0,8}(?P<number>(?:step\s*)?\(?\d{1,3}(?:[.):](?!\d)|\s[-–]\s))|\s*[-*•·–+]\s",
@@ -19,7 +18,7 @@ _MAX_STEP_CHARACTERS = 300
 
 def parse_steps(reply: Reply) -> list[str]:
     """The steps in order, each once, without preamble, markers or a last step that was cut off."""
-    lines = [part for line in _THINKING.sub("", reply.text).split("\n") for part in _unfold(line)]
+    lines = [part for line in reply.answer.split("\n") for part in _unfold(line)]
     if len([line for line in lines if line.strip()]) == 1 and not any(map(_MARKER.match, lines)):
         lines = [part for line in lines for part in _SENTENCE_END.split(line)]
     if reply.finish != "stop" and lines:

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import subprocess
 import tempfile
 from collections.abc import Callable
 from functools import cache, partial
@@ -69,6 +70,8 @@ def _optimize(problem: Any, seconds: float) -> bool:
 def _solve_with_pyomo(solver: Any, model: pyo.ConcreteModel, seconds: float) -> bool:
     try:
         results = solver.solve(model, timelimit=math.ceil(seconds), load_solutions=False)
+    except subprocess.TimeoutExpired:  # Pyomo ends a program that overruns its limit.
+        return False
     except (ApplicationError, RuntimeError, TypeError, ValueError) as error:
         raise ModelError(f"The solver failed ({first_line(error)}). Try another.") from error
     if not pyo.check_optimal_termination(results):

@@ -37,7 +37,7 @@ def from_encoder(counts: Counter[str], name: str) -> tuple[list[str], Vectors]:
     """Each word's vector as a sentence. Words seen once stay unknown, so that token is learned."""
     common = counts.most_common(MAX_WORDS)
     vocabulary = [word for word, count in common if count > 1] or list(counts)
-    encoder, rows = SentenceEncoder(name, "float32"), []
+    encoder, rows = SentenceEncoder(name), []
     encoder.load()
     with progress.bar(f"Embedding {len(vocabulary):,} words", len(vocabulary)) as advance:
         for at in range(0, len(vocabulary), _ENCODE_BATCH):

@@ -1,0 +1,1 @@
+"""Word, PDF and HTML files, as text whose headings and lists can still be told."""
