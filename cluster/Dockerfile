@@ -33,7 +33,7 @@ ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
 RUN sed --in-place 's/^faiss-gpu==/faiss-cpu==/' requirements-gpu.txt \
     && pip install --no-deps --index-url "$TORCH_INDEX" --constraint requirements-gpu.txt torch
 COPY . .
-RUN pip install --constraint requirements-gpu.txt '.[audio]' boto3
+RUN pip install --constraint requirements-gpu.txt '.[audio,documents]' boto3
 ENV HOME=/home/ray
 USER 1000
 WORKDIR /home/ray

@@ -39,9 +39,8 @@ def test_a_corpus_gives_the_graphs_of_graph_and_a_rerun_redoes_what_failed(store
     first = results(out)
     for slug, arguments in alone.items():
         assert main(["graph", *arguments, f"--out={store}/one", f"--cache={out}/.cache", *llm]) == 0
-        assert all(
-            first[f"{slug}/{name}"] == file for name, file in results(f"{store}/one").items()
-        )
+        assert first[f"{slug}/graph.json"] == results(f"{store}/one")["graph.json"]
+        assert b'href="../index.html"' in first[f"{slug}/graph.html"]
 
     write_records(f"{store}/in/blank/a.jsonl", [{"steps": TEA}])
     write_records(f"{store}/in/blank/b.jsonl", [["not a record"]])

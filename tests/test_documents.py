@@ -17,21 +17,30 @@ STEPS = ["Drain the tank", "Add 2 * 1.5 l of oil_mix", "Close the cap"]
 A, B, C = STEPS
 ITEMS = "".join(f"<li><p>{step}</p></li>" for step in STEPS)
 TEXTS = {
-    "runbook.md": f"# Oil\n- [Steps](#steps)\n- [Rollback](#rollback)\n## Before you begin\n1. A key\n"
-    f"2. A can\n## Steps\n### Empty\n1. {A}\n### Fill\n1. {B}\n2. {C}\n## Rollback\n### Quick\n1. Undo\n2. Pray",
+    "runbook.md": f"# Oil\n- [Steps](#steps)\n- [Rollback](#rollback)\n## Before you begin\n"
+    f"1. A key\n"
+    f"2. A can\n## Steps\n### Empty\n1. {A}\n### Fill\n1. {B}\n2. {C}\n## Rollback\n### Quick\n"
+    f"1. Undo\n2. Pray",
     "no-heading.md": f"# Oil\n1. {A}\n2. {B}\n3. {C}\n## Troubleshooting\n1. Look\n2. Ask",
-    "table.md": f"| No. | Who | What to do |\n|--|--|--|\n| 1 | Al | {A} |\n| 2 | Bo | {B} |\n| 3 | Al | {C} |",
-    "sop.txt": f"Contents\n1. Purpose\n2. Procedure\n3. Records\n\n1. Purpose\nClean oil.\n\n2. Procedure\n"
+    "table.md": f"| No. | Who | What to do |\n|--|--|--|\n| 1 | Al | {A} |\n| 2 | Bo | {B} |\n"
+    f"| 3 | Al | {C} |",
+    "sop.txt": f"Contents\n1. Purpose\n2. Procedure\n3. Records\n\n1. Purpose\nClean oil.\n\n"
+    f"2. Procedure\n"
     f"2.1 {A}\n2.2 {B}\n2.3 {C}\n\n3. Records\n3.1 Keep the log\n3.2 Sign it",
-    "point-zero.txt": f"1.0 SCOPE\nAll.\n2.0 PROCEDURE\n2.1 {A}\n2.2 {B}\n2.3 {C}\n3.0 RECORDS\nNone.",
-    "pages.txt": f"Oil manual\n1. {A}\n2. Add 2 * 1.5 l\nAcme  Page 1 of 2\n\fOil manual\nof oil_mix\n3. {C}\nPage 2 of 2",
-    "wiki.html": "<ol id=breadcrumbs><li>Home<li>Oil</ol><div id=main-content><div class='toc-macro'><ol><li>One"
+    "point-zero.txt": f"1.0 SCOPE\nAll.\n2.0 PROCEDURE\n2.1 {A}\n2.2 {B}\n2.3 {C}\n3.0 RECORDS\n"
+    f"None.",
+    "pages.txt": f"Oil manual\n1. {A}\n2. Add 2 * 1.5 l\nAcme  Page 1 of 2\n\fOil manual\n"
+    f"of oil_mix\n3. {C}\nPage 2 of 2",
+    "wiki.html": "<ol id=breadcrumbs><li>Home<li>Oil</ol><div id=main-content>"
+    "<div class='toc-macro'><ol><li>One"
     f"<li>Two</ol></div><h2>Tools</h2><ul><li>Can<li>Rag</ul><h2>Do it</h2><ol>{ITEMS}</ol></div>",
     "table.html": "<table><tr><th>Step<th>Description"
     + "".join(f"<tr><td>{at}<td><p>{step}" for at, step in enumerate(STEPS)),
-    "nested.html": f"<ol><li>Purpose<li>Procedure<ol>{ITEMS}</ol><li>Records<ol><li>Log<li>Sign</ol></ol>",
+    "nested.html": f"<ol><li>Purpose<li>Procedure<ol>{ITEMS}</ol><li>Records<ol><li>Log<li>"
+    f"Sign</ol></ol>",
     "export.doc": "MIME-Version: 1.0\nContent-Type: multipart/related; boundary=x\n\n--x\n"
-    f"Content-Type: text/html\nContent-Transfer-Encoding: quoted-printable\n\n<o=\nl>{ITEMS}</ol>\n--x--",
+    f"Content-Type: text/html\nContent-Transfer-Encoding: quoted-printable\n\n<o=\nl>"
+    f"{ITEMS}</ol>\n--x--",
     "recipe.json": json.dumps({"@graph": [{"@type": "Recipe", "recipeInstructions": STEPS}]}),
     "recipe.html": "<ol><li>Like<li>Share</ol><script type='application/ld+json'>"
     + json.dumps({"@type": "HowTo", "step": [{"@type": "HowToStep", "text": s} for s in STEPS]})

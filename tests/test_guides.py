@@ -82,6 +82,11 @@ def test_a_skill_is_valid_whatever_its_task_is_called(tmp_path, task):
     assert skills_ref.validate(folder) == []
 
 
+@GUIDES
+def test_a_graph_with_no_step_left_is_still_a_guide(format):
+    assert "a task" in text_of(graph_of([]), format)
+
+
 @given(graphs())
 def test_every_step_is_in_a_method(graph):
     listed = {id for method in methods_of(graph) for id in method.steps}

@@ -46,7 +46,7 @@ def test_the_language_check_needs_the_temporary_folder_only_once(configure, monk
     monkeypatch.setattr(tempfile, "TemporaryFile", full)
     assert language_warning(german, outputs) == warning
     with pytest.raises(DiskFullError, match="TMPDIR"):
-        language_warning([transcript(1)], outputs)
+        language_warning(step_lists(GERMAN[1:]), outputs)
 
 
 @pytest.mark.parametrize("language", UNSPACED)

@@ -55,6 +55,7 @@ def test_wordings_beyond_those_that_are_linked_join_their_step(monkeypatch):
         np.ones(500, dtype=np.float32),
         np.repeat(np.linspace(0, 1, 5, dtype=np.float32), 100),
         [frozenset([at % 100]) for at in range(500)],
+        [list(range(at, 500, 100)) for at in range(100)],
     )
     monkeypatch.setattr(linkage, "MOST_LINKED", 60)
     groups = linkage.link(list(range(500)), wordings, 0.2, Linkage(), [])

@@ -10,7 +10,7 @@ from samples import read
 
 from procedural import InputError, Source, read_sources
 
-A, B, C = SAID = ["Shut the valve.", "Open the tap.", "Wait a minute."]
+A, B, C = SAID = ["Shut the valve.", "Open the tap.", "Wait 2 minutes"]
 TIMED = list(zip([0, 15, 75], SAID, strict=True))
 
 
@@ -50,7 +50,11 @@ FILES = {
     "teams.txt": "Stand-up\n2 March 2026, 10:00am\n\nBo Ek started transcription\n"
     + turns("{1}   {0}\n{2}\n\n"),
     "teams-old.txt": turns("{0} --> {0}\n{1}\n{2}\n", ("0:0:0.0", "0:0:15.0", "0:1:15.0")),
-    "teams-pane.txt": turns("{1}\n1 minute 5 seconds{0}\n{1} 1 minute 5 seconds\n{2}\n"),
+    "teams-pane.txt": "".join(
+        f"Bo Ek\n{m} minutes {s} seconds{m}:{s:02}\nBo Ek {m} minutes {s} seconds\n{text}\n"
+        for start, text in TIMED
+        for m, s in [divmod(start, 60)]
+    ),
     "zoom.txt": turns("[{1}] {0}\n{2}\n\n", ("23:59:50", "00:00:05", "00:01:05")),
     "zoom-lines.txt": turns("{0} {1}: {2}\n", LONG),
     "meet.txt": "Attendees\nAnn, Bo\nTranscript\n"
@@ -90,7 +94,11 @@ def test_segments_are_put_in_order_of_time():
     assert Source(id="a", segments=segments).transcript == " ".join(SAID)
 
 
-SCRIPT = "cd app && CI=1 python -m pytest -q | tail -3; git -C . commit -m \"$(cat <<'END'\nfix; it's done\nEND\n)\""
+SCRIPT = """cd app && CI=1 python -m pytest -q | tail -3; git -C . commit -m "$(cat <<'END'
+fix; it's done
+END
+)"
+"""
 CALLS = [("read_file", {"path": "a"}), ("read_file", {"path": "b"}), ("bash", {"command": SCRIPT})]
 OPENAI = [
     {
@@ -134,7 +142,7 @@ def test_tool_calls_and_events_are_a_run(tmp_path, name, lines):
 def test_the_captions_of_a_video_are_fetched_once(tmp_path, configure, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     (tmp_path / "watch").mkdir()
-    video = '<title>Taps</title><video src="/a.mp4"><track kind="captions" srclang="en" src="/a.vtt"></video>'
+    video = '<video src="/a.mp4"><track kind="captions" srclang="en" src="/a.vtt"></video>'
     (tmp_path / "watch" / "index.html").write_text(video)
     (tmp_path / "a.vtt").write_text(FILES["zoom.vtt"])
     handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)

@@ -52,7 +52,7 @@ def test_only_an_object_with_a_cache_key_is_cached_and_keys_do_not_mix(configure
         return encoder.calls
 
     assert calls(None) and calls(None)
-    assert not (tmp_path / "cache" / "v1" / "vectors").exists()
+    assert not (tmp_path / "cache").exists()
     assert [bool(calls(key)) for key in ("v1", "v1", "v2")] == [True, False, True]
 
 

@@ -139,7 +139,7 @@ def test_an_empty_body_or_reply_is_asked_for_again(server):
 @pytest.mark.parametrize("broken", [completion(""), completion("1. Weigh the cont", "length")])
 def test_an_empty_or_cut_off_reply_is_not_kept(server, served, broken):
     sources, server.chat = [transcript(number) for number in range(5)], lambda _: broken
-    with pytest.raises((ModelError, InputError), match="only empty replies|listed no step"):
+    with pytest.raises((ModelError, InputError), match=r"only empty replies|listed no step"):
         build(sources, settings=served())
     server.chat = imperatives
     assert len(build(sources, settings=served()).steps) == 5

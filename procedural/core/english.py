@@ -23,6 +23,7 @@ _NEGATION = re.compile(
 _OVERDOING = re.compile(r"\b(?:too|over\w+|yet|all the way|completely|fully)\b", re.IGNORECASE)
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
 _ARTICLES = ("a", "an", "the")  # No longer list: "on", "off" and "up" are what steps differ in.
+_ONLY_ENGLISH, _ENGLISH_SHARE = {"the", "and", "with", "it", "you", "your", "that", "this"}, 0.06
 _POLES = (
     ({"on", "onto"}, {"off"}),
     ({"in", "into", "inside"}, {"out", "outside"}),
@@ -127,6 +128,11 @@ _NOT_OF_THE_TASK = re.compile(
 
 def words(text: str) -> list[str]:
     return [word for word in _WORD.findall(text.casefold()) if word not in _ARTICLES]
+
+
+def is_plainly_english(text: str) -> bool:
+    said = _WORD.findall(text.casefold())
+    return sum(word in _ONLY_ENGLISH for word in said) >= _ENGLISH_SHARE * len(said)
 
 
 def stems(text: str) -> list[str]:

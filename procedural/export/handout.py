@@ -135,7 +135,7 @@ class Handout:
                 yield run
                 run = []
             run.append(step)
-        yield run
+        yield from [run] if run else []
 
     @cached_property
     def _ancestors(self) -> dict[str, set[str]]:

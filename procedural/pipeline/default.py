@@ -62,7 +62,8 @@ def default_method(
         found.tagging,
         preconditions,
         methods,
-        repeated=often_said(tagging, "repeat") | looped,
+        repeated=often_said(tagging, "repeat")
+        | {b for loop in passes.loops for _, b in loop.returns},
         loops=passes.loops,
         from_log=found.from_log,
         sections=name_sections(task, tagging.labels, order, outputs) if has_llm else {},

@@ -16,7 +16,7 @@ _MOST_RARE = 0.5  # Of the events. With more, people have typed their own words.
 
 def activities_as_steps(selection: Selection, labels: Sequence[str], adds: bool) -> Found | None:
     """None unless all sources are logged cases, whose names recur and include any `labels`."""
-    if not all(source.logged for source in selection.used):
+    if not all(source.logged and source.steps for source in selection.used):
         return None
     cases = {s.id: tuple(line.gist for line in s.steps or ()) for s in selection.used}
     variants = Counter(cases.values())

@@ -22,7 +22,7 @@ Table = NDArray[np.float64]  # `[text, step]`
 _INTERCEPT = -3.8
 _WEIGHTS = {"closest": -3.3, "mean": 3.9, "vote": 4.7, "lead": 4.8, "action": 2.5, "other": -2.5}
 # Labels alone give lower chances than many wordings do, at the same rate of mistakes.
-_SURE_BY_WORDINGS, _SURE_BY_LABELS = 0.83, 0.62
+_SURE_BY_WORDINGS, _SURE_BY_LABELS = 0.84, 0.64
 _UNRELATED, _SAME_ACTION, _CONTRARY = 0.3, 0.6, 0.2
 _RIDGE, _WORD_WEIGHT = 0.5, 0.5
 _NOT_DONE = re.compile(r"\b(?:(?:did|have|has)(?:n['’]?t| not)|forgot|skip(?:ped)?)\b", re.I)

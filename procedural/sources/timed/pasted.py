@@ -26,12 +26,14 @@ _LAYOUTS = [
     )
 ]
 _NOT_SPEECH = re.compile(
-    rf"(?:{_NAME} )?{_SPOKEN_TIME}|.{{0,60}} (?:started|stopped) transcription|Transcribed by \S+"
+    r".{0,60} (?:started|stopped) transcription|Transcribed by \S+"
     r"|(?:Meeting|Transcription) ended after .*|This editable transcript was computer generated.*"
 )
+_TIME_IN_WORDS = re.compile(rf"(?:{_NAME} )?({_SPOKEN_TIME})")
 _NAMED_LINE = re.compile(rf"{_NAME}: \S")
 _LEAST_SHARE, _LEAST_NAMED, _WORDS_A_SECOND = 0.15, 0.6, 2
 _HOUR, _DAY = 3600, 86_400
+_SECONDS = {"h": _HOUR, "m": 60, "s": 1}
 
 
 class _Turn(NamedTuple):
@@ -70,11 +72,18 @@ def _turns(lines: list[str], layout: re.Pattern[str]) -> list[_Turn]:
     for line in lines:
         if found := layout.fullmatch(line):
             turns.append(_Turn(_seconds(found), [found["text"]] if found["text"] else []))
-        elif turns:
+        elif turns and not _repeats_clock(line, turns[-1].start):
             turns[-1].lines.append(line)
     if turns and turns[0].start >= _HOUR:
         return [turn._replace(start=(turn.start - turns[0].start) % _DAY) for turn in turns]
     return turns
+
+
+def _repeats_clock(line: str, start: float) -> bool:
+    """As "1 minute, 5 seconds" does below 1:05. "Bake it for 5 minutes" is speech."""
+    found = _TIME_IN_WORDS.fullmatch(line)
+    parts = re.findall(r"(\d+) (\w)", found[1]) if found else []
+    return bool(parts) and sum(int(count) * _SECONDS[unit] for count, unit in parts) == int(start)
 
 
 def _seconds(found: re.Match[str]) -> float:

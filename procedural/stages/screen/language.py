@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 from procedural.backends.outputs import ModelOutputs
+from procedural.core.english import is_plainly_english
 from procedural.core.errors import DiskFullError
 from procedural.core.languages import language_name
 from procedural.core.records import Source
@@ -19,8 +20,11 @@ _LEAST_SURE, _LEAST_SHARE = 0.9, 0.2
 def language_warning(sources: Sequence[Source], outputs: ModelOutputs) -> str | None:
     """For an encoder that may know only English: a warning, if many sources are not in it."""
     sample = sorted(map(_opening, sources[:: len(sources) // _SAMPLED_SOURCES + 1]))
+    unsure = [text for text in sample if not is_plainly_english(text)]
+    if len(unsure) < _LEAST_SHARE * len(sample):
+        return None
     # The identifier unpacks 65 MiB into the temporary folder, which a rerun is spared.
-    codes = outputs.remembered("languages", sample, lambda: " ".join(map(_foreign, sample)))
+    codes = outputs.remembered("languages", unsure, lambda: " ".join(map(_foreign, unsure)))
     foreign = Counter(codes.split())
     if foreign.total() < _LEAST_SHARE * len(sample):
         return None
