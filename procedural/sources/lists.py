@@ -62,7 +62,7 @@ def parse_list(text: str, name: str, markup: Markup) -> tuple[str | None, list[L
     plain: Callable[[str], str] = _without_markdown if markup is Markup.MARKDOWN else _in_one_line
     lines = _lines(text)
     opening = next((line for line in lines if line.text), _Line(""))
-    is_title = opening.is_heading and opening.kind is None and not opening.is_aside
+    is_title = opening.is_heading and opening.kind is None and not topic_of(opening.text)
     title = plain(opening.text).removesuffix(":") if is_title else None
     items = _steps(lines, markup, name)
     limits.check(name, len(items), MAX_LISTED_STEPS, "steps")

@@ -9,8 +9,10 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
+from procedural.core import progress
 from procedural.core.errors import InputError, describe
 from procedural.core.records import MAX_LISTED_STEPS, ListedStep, Source
+from procedural.core.text import normal_form
 from procedural.sources import limits
 from procedural.sources.tabular.columns import Columns
 from procedural.sources.tabular.moments import UNKNOWN_ZONE, Moment, Reading, readings
@@ -39,6 +41,11 @@ def log_sources(table: Table, stem: str) -> Iterator[tuple[str, Source]]:
     """A case that cannot be read is a source with an `error`, and costs no other."""
     cases, problems = _cases(table, stem)
     ways = readings({text for events in cases.values() for e in events for text in e[2:6]} - {""})
+    if unsure := [text for text in ways[0] if ways[0][text] != ways[-1][text]]:
+        progress.say(
+            f"Warning: {stem} has times with two readings, such as {min(unsure)!r}, so no"
+            " durations are taken from them. Write them as 2026-03-14 09:30:00."
+        )
     listed = cache(lambda step: ListedStep(gist=step))
     for (task, id), events in cases.items():
         place = f"{table.place} {events[0].row}"
@@ -160,11 +167,11 @@ def _activities(events: list[_Event]) -> list[_Event]:
     """One for each time that a step was done, though its start and end may have a row each."""
     done: list[_Event | None] = []
     begun: dict[str, list[int]] = defaultdict(list)
-    ended = {(event.step, event.start) for event in events if event.life in _ENDS}
+    ended = {(normal_form(event.step), event.start) for event in events if event.life in _ENDS}
     for event in events:
-        waiting = begun[event.step]
+        waiting = begun[name := normal_form(event.step)]
         if event.life in _STARTS:
-            if (event.step, event.start) not in ended or waiting:  # Or its end's row will do.
+            if (name, event.start) not in ended or waiting:  # Or its end's row will do.
                 waiting.append(len(done))
                 done.append(event)
         elif waiting and event.life in _ENDS | _ABORTS:

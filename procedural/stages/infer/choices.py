@@ -41,7 +41,12 @@ def _rivals(present: Matrix, before: NDArray[np.int64]) -> Matrix:
     keeps_order = (before >= _KEPT_ORDER * together) & (before > 1)
     parted = keeps_order @ keeps_order  # Some third step stands between them.
     rivals[a, b] = chance < np.where((parted | parted.T)[a, b], _APART, _APART_IN_ONE_PLACE)
-    return rivals & rivals.T
+    rivals &= rivals.T
+    # A rare step is too rare for that test, but it shares the rivals of a step that it goes with.
+    goes_with = (together >= (1 - _MAX_OVERLAP) * counts[:, None]) & (together > 1)
+    inherited = (goes_with @ rivals) & (together == 0)
+    np.fill_diagonal(inherited, False)
+    return rivals | inherited | inherited.T
 
 
 def _optional(present: Matrix, rivals: Matrix, logged: bool) -> frozenset[int]:

@@ -18,6 +18,7 @@ from procedural.graph.tolerance import tolerated
 Variants = Mapping[tuple[int, ...], int]  # Whole runs with their repeats, and how many are alike.
 
 _END = -1
+_FEW_GO_ON = 0.4  # For each run that goes back from a step. Those few have skipped a round.
 _OFTEN_FIRST = 0.25  # Of the runs that have a step, those that enter its loop there.
 
 
@@ -44,7 +45,7 @@ def _leads_to(variants: Variants, at_once: bool) -> "nx.DiGraph[int]":
         if count > noise and (
             at_once if a == b else is_short_loop or back <= tolerated(count + back)
         ):
-            leads.add_edge(a, b)
+            leads.add_edge(a, b, runs=count)
     return leads
 
 
@@ -60,8 +61,12 @@ def _nested(
         for steps in cyclic:
             entries, repeats = _entries(steps, variants)
             returns = [(a, b) for a, b in forward.subgraph(steps).edges if b in entries]
+            back, on = Counter[int](), Counter[int]()
+            for tally, edges in ((back, returns), (on, nx.edge_boundary(forward, steps))):
+                for a, b in edges:
+                    tally[a] += forward[a][b]["runs"]
             forward.remove_edges_from(returns)
-            exits = {a for a, _ in nx.edge_boundary(forward, steps)}
+            exits = {step for step in on if on[step] > _FEW_GO_ON * back[step]}
             onward = exits.union(*(nx.ancestors(forward, step) for step in exits))
             if repeats > 1:  # Or it is only lists that disagree on an order.
                 yield steps, returns, steps - onward if exits else set()
