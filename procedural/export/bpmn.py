@@ -8,6 +8,7 @@ from procedural.export.text import render
 from procedural.graph.model import TaskGraph
 
 _SIZES: dict[str, Point] = {START: (36, 36), END: (36, 36), EITHER: (50, 50), BOTH: (50, 50)}
+_SHAPES = {START: "circle", END: "circle", EITHER: "diamond", BOTH: "diamond"}
 _TASK_WIDTH, _TASK_HEIGHT, _LETTERS_A_LINE, _LINE_HEIGHT = 120, 80, 15, 15
 _MARGIN = 40
 
@@ -21,7 +22,10 @@ def bpmn(graph: TaskGraph) -> str:
     flows = [(numbers[a], numbers[b], own) for a, b, own in network.edges(data=True)]
     sizes = [_task_size(n["step"].label) if n["kind"] == TASK else _SIZES[n["kind"]] for n in nodes]
     arrows = [(a, b, bool(own.get("is_back"))) for a, b, own in flows]
-    _, centres, curves = lay_out(sizes, arrows, rankdir="LR", splines="polyline", nodesep=0.5)
+    shapes = [_SHAPES.get(node["kind"], "box") for node in nodes]
+    _, centres, curves = lay_out(
+        sizes, arrows, shapes, rankdir="LR", splines="polyline", nodesep=0.5
+    )
     return render(
         "process.bpmn",
         graph=graph,

@@ -25,7 +25,10 @@ class Layout(NamedTuple):
 
 
 def lay_out(
-    sizes: Sequence[Point], arrows: Sequence[tuple[int, int, bool]], **style: object
+    sizes: Sequence[Point],
+    arrows: Sequence[tuple[int, int, bool]],
+    shapes: Sequence[str] = (),
+    **style: object,
 ) -> Layout:
     """An arrow is its tail, its head, and whether it runs back."""
     # Among many long arrows, the search for the straightest would take minutes.
@@ -35,7 +38,8 @@ def lay_out(
         dot = pygraphviz.AGraph(directed=True, strict=False, **effort, **style)
         for node, size in enumerate(sizes):
             width, height = (points / _POINTS_PER_INCH for points in size)
-            dot.add_node(node, label="", shape="box", fixedsize=True, width=width, height=height)
+            shape = shapes[node] if shapes else "box"
+            dot.add_node(node, label="", shape=shape, fixedsize=True, width=width, height=height)
         for key, pair in enumerate(forward):
             dot.add_edge(*pair, key=str(key), arrowhead="none")
         dot.layout("dot")

@@ -87,7 +87,7 @@ def parse_json(text: str, name: str) -> Any:
     try:
         return _lower_keys(from_json(text))
     except ValueError as error:
-        fix = "If it has a record a line, name it .jsonl." if "trailing" in str(error) else ""
+        fix = "If it has a record a line, name it .jsonl." * ("trailing char" in str(error))
         raise InputError(f"{name}: not valid JSON ({error}). {fix or 'Correct it.'}") from error
 
 

@@ -33,7 +33,12 @@ def _channels(content: dict[str, Any]) -> list[Iterable[Word]] | None:
     if content.keys() & _ASSEMBLY_KEYS:
         keys = ("words", "utterances", "sentences", "paragraphs")
         if entries := next((content[key] for key in keys if content.get(key)), None):
-            return [((one["start"] / 1000, one["end"] / 1000, one["text"]) for one in entries)]
+            return [
+                (
+                    (float(one["start"]) / 1000, float(one["end"]) / 1000, one["text"])
+                    for one in entries
+                )
+            ]
     return None
 
 
