@@ -133,3 +133,9 @@ def test_files_of_other_kinds_are_listed_but_our_own_are_not(tmp_path, configure
     graph = build(read_sources(folder), task="change oil", settings=configure())
     assert (len(graph.sources), graph.passed_over) == (1, ("b.pptx", "c.doc"))
     assert "b.pptx" in describe_graph(graph, "") and "b.pptx" in render_page(graph)
+
+
+def test_steps_below_labels_are_still_of_their_procedure(tmp_path):
+    text = f"Procedure\nFirst part:\n1. {A}\nSecond part:\n2. {B}\n3. {C}\n"
+    text += "Rollback\n1. Undo\n2. Pray"
+    assert [gist for gist, _ in steps_of(read(tmp_path, "a.txt", text))] == STEPS

@@ -20,7 +20,7 @@ from procedural.core.english import OPPOSITES, directions, negations, stems, ver
 Table = NDArray[np.float64]  # `[text, step]`
 
 _INTERCEPT = -3.8
-_WEIGHTS = {"closest": -3.3, "mean": 3.9, "vote": 4.7, "lead": 4.8, "action": 2.5, "other": -2.5}
+_WEIGHTS = {"closest": -3.2, "mean": 3.9, "vote": 4.2, "lead": 5.2, "action": 2.6, "other": -2.2}
 # Labels alone give lower chances than many wordings do, at the same rate of mistakes.
 _SURE_BY_WORDINGS, _SURE_BY_LABELS = 0.84, 0.64
 _UNRELATED, _SAME_ACTION, _CONTRARY = 0.3, 0.6, 0.2

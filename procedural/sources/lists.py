@@ -25,7 +25,7 @@ _MARKER = re.compile(
 )
 _FRONT_MATTER = re.compile(r"\A---\n(?:\w+:.*\n(?:[ -].*\n){0,50}?){1,50}?---\n")
 _RULE = re.compile(r"(?:[-*_=]\s*){3,}")
-_CONTENTS_ENTRY = re.compile(r"\[[^\]]*\]\(#[^)]*\)|.*\.{4,} ?\d+")
+_CONTENTS_ENTRY = re.compile(r"\[[^\]]*\]\(#[^)]*\)|.{0,200}\.{4} ?\d{1,4}")
 _HEADING_WORDS, _LOWEST, _NEAR = 5, 7, 6
 
 
@@ -132,16 +132,18 @@ def _mark_sections(lines: list[_Line]) -> None:
     above: list[_Line] = []
     for line in lines:
         if line.is_heading and line.kind is None and not line.indent:
-            rank = line.level or _LOWEST + (not topic_of(line.text))
-            above = [
-                one
-                for one in above
-                if (one.level or _LOWEST) < rank
-                and (one.level or topic_of(one.text) is not Topic.ASIDE)
-            ]
+            above = [one for one in above if _holds(one, line)]
             above.append(line)
         topics = [topic for one in above if (topic := topic_of(one.text))]
         line.topic, line.heading = topics[-1] if topics else None, above[-1].text if above else ""
+
+
+def _holds(outer: _Line, inner: _Line) -> bool:
+    """Of headings that state no rank, only one such as Procedure has others below it."""
+    if outer.level:
+        return outer.level < (inner.level or _LOWEST + (not topic_of(inner.text)))
+    is_plain = not (inner.level or topic_of(inner.text))
+    return is_plain and topic_of(outer.text) is Topic.PROCEDURE
 
 
 def _steps(lines: list[_Line], markup: Markup, name: str) -> list[_Line]:

@@ -11,7 +11,9 @@ from pydantic_core import from_json
 
 _CALLS = ("function", "function_call", "tool_use", "server_tool_use", "mcp_tool_use")
 _SHELL = re.compile(r"bash|shell|terminal|command|cmd|exec|^sh$|^run$", re.IGNORECASE)
-_HERE_DOCUMENT = re.compile(r"<<-? ?['\"]?(\w{1,40})['\"]?([^\n]*)\n.*?(?:\n\s?\1\b|\Z)", re.DOTALL)
+_HERE_DOCUMENT = re.compile(
+    r"<<-? ?['\"]?(\w{1,40})['\"]?([^\n]{0,200})\n.*?(?:\n\s?\1\b|\Z)", re.DOTALL
+)
 _SEPARATORS = set(";&\n()")
 _NO_STEP = {
     "cd",

@@ -59,7 +59,7 @@ def _nested(
         yield {step}, [(step, step)], set()
     while cyclic := [own for own in nx.strongly_connected_components(forward) if len(own) > 1]:
         for steps in cyclic:
-            entries, repeats = _entries(steps, variants)
+            entries, repeats = _entries(forward.subgraph(steps), variants)
             returns = [(a, b) for a, b in forward.subgraph(steps).edges if b in entries]
             back, on = Counter[int](), Counter[int]()
             for tally, edges in ((back, returns), (on, nx.edge_boundary(forward, steps))):
@@ -72,13 +72,20 @@ def _nested(
                 yield steps, returns, steps - onward if exits else set()
 
 
-def _entries(steps: set[int], variants: Variants) -> tuple[set[int], int]:
-    """Where runs enter these steps, and how many runs come back there."""
+def _entries(steps: "nx.DiGraph[int]", variants: Variants) -> tuple[set[int], int]:
+    """Where runs enter these steps, and how many runs come back there.
+
+    Runs that start at what an entry leads to have only skipped that entry.
+    """
     first, having, again = Counter[int](), Counter[int](), 0
     for run, copies in variants.items():
         if own := [step for step in run if step in steps]:
             first[own[0]] += copies
             having.update(dict.fromkeys(own, copies))
             again += copies * (own[0] in own[2:])
-    often = {step for step in steps if first[step] > _OFTEN_FIRST * having[step]}
-    return often or {first.most_common(1)[0][0]}, again
+    entries: set[int] = set()
+    for step in sorted(steps, key=lambda step: (-first[step], step)):
+        is_often = first[step] > _OFTEN_FIRST * having[step]
+        if not entries or (is_often and entries.isdisjoint(steps.pred[step])):
+            entries.add(step)
+    return entries, again
