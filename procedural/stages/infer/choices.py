@@ -46,7 +46,8 @@ def _rivals(present: Matrix, before: NDArray[np.int64]) -> Matrix:
     goes_with = (together >= (1 - _MAX_OVERLAP) * counts[:, None]) & (together > 1)
     inherited = (goes_with @ rivals) & (together == 0)
     np.fill_diagonal(inherited, False)
-    return rivals | inherited | inherited.T
+    rivals |= inherited | inherited.T
+    return rivals
 
 
 def _optional(present: Matrix, rivals: Matrix, logged: bool) -> frozenset[int]:
