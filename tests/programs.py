@@ -32,7 +32,10 @@ def launched(name):
         if name == "chromium":
             yield playwright.chromium.launch(executable_path=program, args=OFFLINE)
         else:  # This channel drives Mozilla's own build, through WebDriver BiDi.
-            yield playwright.firefox.launch(channel="moz-firefox", executable_path=program)
+            uncached = {"browser.sessionhistory.max_total_viewers": 0}  # Or it misses a Back.
+            yield playwright.firefox.launch(
+                channel="moz-firefox", executable_path=program, firefox_user_prefs=uncached
+            )
 
 
 def accessibility_faults(page):
