@@ -11,7 +11,7 @@ from hypothesis import given
 from lxml import html
 from markdown_it import MarkdownIt
 
-from procedural import InputError, export_graph
+from procedural import InputError, TaskGraph, export_graph
 from procedural.cli.app import main
 from procedural.graph.methods import methods_of
 
@@ -62,6 +62,15 @@ def test_labels_stay_text_and_quotes_link_to_their_second(format):
     items = [item.text_content() for item in as_html(ODD, format).iter("li")]
     assert [item.removeprefix("[ ] ") for item in items] == ODD_LABELS
     assert "https://www.youtube.com/watch?v=a&t=68s" in as_html(CANDLE, format).xpath("//a/@href")
+
+
+@pytest.mark.parametrize("format", ["markdown", "docx", "skill"])
+def test_the_label_that_a_loop_goes_back_to_stays_text(format):
+    label = "Test <b>it</b> *well* [a](b)"
+    steps = graph_of([{"id": "test", "label": label}, {"id": "fix", "requires": [["test"]]}])
+    loop = {"steps": ["test", "fix"], "returns": [["fix", "test"]], "support": 3}
+    graph = TaskGraph.model_validate(dict(steps) | {"loops": [loop]})
+    assert f"go back to “{label}”" in text_of(graph, format)
 
 
 def test_a_howto_has_sections_steps_and_tools():

@@ -64,7 +64,7 @@ def _entry(entry: Entry, is_numbered: bool) -> Iterator[str]:
     if is_numbered:  # At the start of an item, these would open another list.
         label = re.sub(r"^(\d*)([-+.)])", r"\1\\\2", label)
     yield f"{marker}{'[ ] ' * (not is_numbered)}{label}{remarks}"
-    below = [entry.order * is_numbered, entry.freedom]
+    below = [entry.order * is_numbered, _escaped(entry.freedom)]
     for kind, said, against in entry.notes:
         dispute = f". **Another source disagrees:** {_quoted(against)}" if against else ""
         below.append(f"**{kind.title()}:** {_quoted(said)}{dispute}")
