@@ -20,7 +20,7 @@ from processes import (
     log_text,
     runs,
 )
-from samples import step_lists
+from samples import read, step_lists
 from test_edits import edited
 
 from procedural import (
@@ -31,7 +31,6 @@ from procedural import (
     TaskGraph,
     build,
     export_graph,
-    read_sources,
 )
 from procedural.cli.app import main
 from procedural.export.page import render_page
@@ -162,11 +161,6 @@ def test_lists_that_only_disagree_on_an_order_have_no_loop(configure):
     steps = ["Feed the cat", "Water the plants", "Lock the door"]
     turned = [steps[at:] + steps[:at] for at in range(3)]
     assert build(step_lists(*turned * 6), settings=configure()).loops == ()
-
-
-def read(tmp_path, name, content):
-    (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_sources(tmp_path / name)
 
 
 def event(name, life, minute):

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 from graphs import ANNOTATED, CANDLE, SEEDS, TWO_WAYS, graph_of, graphs
@@ -204,3 +206,14 @@ def test_a_run_in_prose_is_read_as_a_transcript(tmp_path, capsys):
     review = json.loads(capsys.readouterr().out)
     assert (review["steps"], review["foreign"]) == (["soak", "fill", "sow"], [])
     assert [one["step"]["id"] for one in review["missed"]] == ["cover"]
+
+
+def test_a_question_by_label_loads_no_slow_library(tmp_path):
+    SEEDS.save(tmp_path / "graph.json")
+    program = (
+        "import sys; from procedural.cli.app import main; main(sys.argv[1:]);"
+        " print(sorted({'scipy', 'sklearn', 'torch'} & sys.modules.keys()))"
+    )
+    command = [sys.executable, "-c", program, "next", str(tmp_path), "--done=Sow the seeds"]
+    printed = subprocess.check_output(command, text=True)
+    assert "(cover)" in printed and printed.splitlines()[-1] == "[]"

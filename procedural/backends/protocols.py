@@ -50,7 +50,8 @@ class Reply:
 
     @property
     def answer(self) -> str:
-        return without_thinking(self.text)
+        """Without thinking, whose opening tag may be in the template and closing tag cut off."""
+        return self.text.rpartition("</think>")[2].partition("<think>")[0]
 
     @property
     def is_empty(self) -> bool:
@@ -103,11 +104,6 @@ class EncoderBackend(Protocol):
 
     def load(self) -> None:
         """Do the slow start now."""
-
-
-def without_thinking(text: str) -> str:
-    """The opening tag may be in the prompt's template, and the closing one cut off."""
-    return text.rpartition("</think>")[2].partition("<think>")[0]
 
 
 def as_messages(chat: Chat) -> Messages:

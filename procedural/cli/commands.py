@@ -34,9 +34,7 @@ def run(options: Namespace) -> int:
         except BrokenPipeError:  # As in `procedural read | head`. Python flushes again at exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return SUCCESS
-        except (
-            OSError
-        ) as error:  # A library's own files, such as a download or a compiled function.
+        except OSError as error:  # A library's own files: a download, or a compiled function.
             if error.errno not in storage.NO_ROOM and "temporary directory" not in str(error):
                 raise
             progress.say(f"Error: a disk is full ({error}). Free some space, or set TMPDIR.")

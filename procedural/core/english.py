@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 import snowballstemmer
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from procedural.core.languages import UNSPACED
 
@@ -146,6 +145,9 @@ def verb(step: str) -> str:
 
 def things(step: str) -> list[str]:
     """The stems of the words after a step's verb, but for those that only link them."""
+    # It takes seconds to load, which a question by id or label is spared.
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
     return [_stem(word) for word in words(step)[1:] if word not in ENGLISH_STOP_WORDS]
 
 

@@ -82,10 +82,10 @@ def export_bytes(graph: TaskGraph, format: str, method: str | None, quotes: bool
 
 def caveat(graph: TaskGraph, format: str, method: str | None = None) -> str | None:
     """What the reader of this export must be told."""
-    found, methods = _find(format), [one.id for one in methods_of(graph)]
+    found = _find(format)
     said = ["This graph is a draft: its page and its notes say why."] if graph.draft else []
     if isinstance(found, GuideFormat):
-        if method is None and methods[1:]:
+        if method is None and len(methods := [one.id for one in methods_of(graph)]) > 1:
             said.append(
                 f"This graph has {len(methods)} methods, and a guide of one cannot say the rest."
                 f" Choose the method {', '.join(methods)} or all."

@@ -1,4 +1,4 @@
-"""What a log's page says of its cases: their routes, their time and their deviations."""
+"""What a log's page says of its cases: their time and their deviations."""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -31,11 +31,12 @@ class Findings:
 
 class Conformance:
     def __init__(self, graph: TaskGraph) -> None:
-        self._graph, self._order = graph, Precedence(graph.steps)
+        self._graph, self.order = graph, Precedence(graph.steps)
         self._binding = {(edge.earlier, edge.later) for edge in graph.edges if _binds(edge)}
-        network = as_network(self._order.steps)
+        network = as_network(self.order.steps)
         loops = sorted(graph.loops, key=lambda loop: len(loop.steps))
         self._cycles = [cycle(one.steps, one.returns, one.rework, network) for one in loops]
+        self._origins = {origin for one in self._cycles for origin, _ in one.returns}
         self._requiring = lru_cache(_VARIANTS_HELD)(self._with_required)
         self.check = lru_cache(_VARIANTS_HELD)(self._check)
 
@@ -43,7 +44,7 @@ class Conformance:
         """With the steps required that are required on every route which fits these best."""
         methods = self._graph.methods
         if not any(method.required for method in methods):
-            return self._order
+            return self.order
         fits = [sum(id in done for id in method.steps) for method in methods]
         best = (
             frozenset(m.required) for m, fit in zip(methods, fits, strict=True) if fit == max(fits)
@@ -53,12 +54,8 @@ class Conformance:
     def undone(self, run: Sequence[str]) -> set[str]:
         """The steps of a loop that are to be done again, since the run has come to its rework."""
         last = {run[at] for at in unroll(run, self._cycles).passes[-1]}
-        due = [one for one in self._cycles if one.returns and self._is_due(one.rework, last)]
+        due = [one for one in self._cycles if one.returns and one.rework & self._origins & last]
         return {step for one in due for step in one.steps} | (set(run) - last)
-
-    def _is_due(self, rework: Ids, done: Set[str]) -> bool:
-        origins = {origin for one in self._cycles for origin, _ in one.returns}
-        return bool(rework & origins & done)
 
     def _with_required(self, required: Ids) -> Precedence:
         return Precedence(on_route(self._graph.steps, required))

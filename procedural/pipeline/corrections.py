@@ -22,6 +22,8 @@ def with_taught_wordings(
     selection: Selection, edits: Sequence[Edit], given: Sequence[str]
 ) -> Selection:
     """A line that a person has explained is learned from as if it had its step's own words."""
+    if not any(isinstance(edit, Wording) for edit in edits):
+        return selection
     said = {normal_form(line.gist) for source in selection.lists for line in source.steps or ()}
     said.update(map(normal_form, given))
     before_renaming: dict[str, str] = {}

@@ -15,7 +15,7 @@ from procedural.graph import plans
 from procedural.graph.conformance import Conformance
 from procedural.graph.evidence import Evidence, link
 from procedural.graph.model import Citation, Detail, Mention, SourceReport, Step, TaskGraph
-from procedural.graph.precedence import Precedence, as_network
+from procedural.graph.precedence import as_network
 from procedural.query import replies
 from procedural.query.matches import Match, UnclearStepError
 from procedural.query.replies import Early, Missed, Quote, Reason, StepName
@@ -42,8 +42,8 @@ class Guide:
     ) -> None:
         models = Models(settings or Settings(), llm, encoder)
         self.graph = graph
-        self._precedence = Precedence(graph.steps)
         self._conformance = Conformance(graph)
+        self._precedence = self._conformance.order
         self._reason, self._first_quotes = cache(self._find_reason), cache(self._find_quotes)
         self._names = StepNames(graph, lazy_encoder(models), lazy_llm(models))
         self._urls = {source.id: source.url for source in graph.sources}

@@ -4,7 +4,15 @@ from collections.abc import Iterator, Sequence
 
 from procedural.backends.protocols import ChatBackend
 from procedural.core.errors import ModelError
-from procedural.stages.questions import Items, Shape, indices_of, numbered, parse, schema_of
+from procedural.stages.questions import (
+    Items,
+    Shape,
+    index_of,
+    indices_of,
+    numbered,
+    parse,
+    schema_of,
+)
 
 _MOST_ENTRIES, _MOST_CHARACTERS = 40, 3000  # In one chat.
 _TOKENS_AN_ENTRY, _SPARE_TOKENS = 20, 200
@@ -55,7 +63,7 @@ def choose_steps(
                 " mean. Choose a stronger one, or leave it out so that the encoder matches them."
             )
         for one in answer.entries:
-            for place in indices_of([one.entry], groups[at]):
+            if (place := index_of(one.entry, groups[at])) is not None:
                 chosen[groups[at][place]] = indices_of(one.steps, labels)
     return [chosen.get(text, []) for text in texts]
 
