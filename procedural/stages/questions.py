@@ -40,7 +40,11 @@ Phrase = Annotated[str, StringConstraints(strip_whitespace=True, max_length=300)
 
 
 class Question(NamedTuple):
-    """`text` is users' data, and the only part that is cut if the model's context is too small."""
+    """`text` is users' data, and the only part that is cut if the model's context is too small.
+
+    Where each source gets a question, `before` starts with what all tasks share and ends with what
+    the sources of one task share. A server's prefix cache then reads neither twice.
+    """
 
     about: str
     before: str
