@@ -90,7 +90,7 @@ def test_a_transcript_cannot_end_its_own_turn(chat_model):
 
 @needs_int8
 @pytest.mark.parametrize("vnni", {False, int8.has_vnni()})
-def test_int8_survives_outliers(monkeypatch, vnni):
+def test_int8_survives_outliers(monkeypatch, tmp_path, vnni):
     monkeypatch.setattr(int8, "has_vnni", lambda: vnni)
     torch.manual_seed(0)
     linear, inputs = torch.nn.Linear(256, 64), torch.randn(8, 256)
@@ -98,9 +98,28 @@ def test_int8_survives_outliers(monkeypatch, vnni):
     inputs[1, 3] = 100
     exact = linear(inputs)
     layers = torch.nn.Sequential(linear)
-    int8.quantize(layers)
+    int8.quantize(layers, tmp_path)
     assert isinstance(layers[0], int8.Int8Linear)
     assert ((layers(inputs) - exact).norm(dim=1) / exact.norm(dim=1)).max() < 0.05
+
+
+@needs_int8
+def test_int8_weights_are_rounded_once_and_again_if_their_file_is_damaged(monkeypatch, tmp_path):
+    def product(folder):
+        layers = torch.nn.Sequential(linear)
+        int8.quantize(layers, folder)
+        return layers(inputs)
+
+    linear, inputs, rounded = torch.nn.Linear(128, 64), torch.randn(3, 128), []
+    monkeypatch.setattr(int8, "_round", lambda w, real=int8._round: rounded.append(w) or real(w))
+    first = product(tmp_path)
+    assert torch.equal(product(tmp_path), first)
+    assert len(rounded) == 1
+    [file] = tmp_path.iterdir()
+    file.write_bytes(file.read_bytes()[:-100])
+    assert torch.equal(product(tmp_path), first)
+    assert torch.equal(product(file / "cannot be written"), first)
+    assert len(rounded) == 3
 
 
 @pytest.mark.parametrize("precision", ["bfloat16", pytest.param("int8", marks=needs_int8)])
@@ -135,8 +154,10 @@ def test_new_weights_in_a_folder_are_a_new_model(tmp_path):
     weights = tmp_path / "model.safetensors"
     weights.write_bytes(b"old")
     before = Models(Settings()).identity(str(tmp_path))
+    kept_in = hub.locate(str(tmp_path)).derived_folder(int8.FORMAT)
     os.utime(weights, (1, 1))
     assert Models(Settings()).identity(str(tmp_path)) != before
+    assert hub.locate(str(tmp_path)).derived_folder(int8.FORMAT) != kept_in
 
 
 @pytest.mark.parametrize(

@@ -58,6 +58,12 @@ class ModelFiles:
                 ) from error
         return self.folder
 
+    def derived_folder(self, kind: str) -> Path:
+        """Where to keep what is made from the weights. Other weights get another folder."""
+        files = {str(file.resolve()): file.stat() for file in self.folder.glob(_WEIGHTS[0])}
+        versions = sorted([name, s.st_size, s.st_mtime_ns] for name, s in files.items())
+        return Path(constants.HF_HOME, "procedural", kind, digest(versions)[:16])
+
 
 def locate(name: str) -> ModelFiles:
     """Check that a model exists, without the slow download. A cached one needs no network."""

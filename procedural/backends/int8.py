@@ -13,11 +13,20 @@ import sys
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
 
 import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
 from scipy.linalg import hadamard
 
+from procedural.core import storage
+from procedural.core.errors import InputError
+
 Product = Callable[[torch.Tensor], torch.Tensor]  # Of rows between -1 and 1.
+
+FORMAT = "int8-v1"  # Of the kept weights. Any change to the rounding needs a new one.
 
 _MADV_PAGEOUT = 21
 _BLOCK = 64
@@ -36,41 +45,57 @@ def has_vnni() -> bool:
     return bool(features.get("avx512_vnni") or features.get("avx_vnni"))
 
 
-def quantize(model: torch.nn.Module) -> None:
-    """Replace the model's linear layers in place, and make the rest of it float32."""
-    places = [
-        (parent, name)
-        for parent in model.modules()
-        for name, child in parent.named_children()
+def quantize(model: torch.nn.Module, kept_in: Path) -> None:
+    """Replace the model's linear layers in place, and make the rest of it float32.
+
+    The rounded weights are kept in a folder, which must be this model's own, for the next time.
+    """
+    names = [
+        name
+        for name, child in model.named_modules(remove_duplicate=False)
         if type(child) is torch.nn.Linear and child.in_features % _BLOCK == 0
     ]
 
-    def replace(place: tuple[torch.nn.Module, str]) -> None:
-        linear = getattr(*place)
-        setattr(*place, Int8Linear(linear))
-        _page_out(linear.weight)
+    def replace(name: str) -> None:
+        linear = model.get_submodule(name)
+        assert isinstance(linear, torch.nn.Linear)
+        rounded = _rounded(linear.weight.detach(), kept_in / f"{name}.safetensors")
+        model.set_submodule(name, Int8Linear(*rounded, linear.bias))
 
     # Packing runs on one core, so several layers go at once.
-    with warnings.catch_warnings(), ThreadPoolExecutor(min(4, torch.get_num_threads())) as pool:
+    with warnings.catch_warnings(), ThreadPoolExecutor(min(8, torch.get_num_threads())) as pool:
         warnings.filterwarnings("ignore", "torch.quantize_per_tensor")
-        list(pool.map(replace, places))
+        list(pool.map(replace, names))
     model.float()
 
 
 class Int8Linear(torch.nn.Module):
     weight = None  # Some models look at a layer's weight for the type to cast its input to.
 
-    def __init__(self, linear: torch.nn.Linear) -> None:
+    def __init__(
+        self, rounded: torch.Tensor, scales: torch.Tensor, bias: torch.Tensor | None
+    ) -> None:
         super().__init__()
-        product = _vnni_product if has_vnni() else _avx2_product
-        self.multiply = product(*_round(linear.weight.detach()))
-        self.bias = linear.bias
+        self.multiply = (_vnni_product if has_vnni() else _avx2_product)(rounded, scales)
+        self.bias = bias
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         rotated = _rotate(inputs)
         peaks = _row_peaks(rotated)
         outputs = self.multiply(rotated.div_(peaks)).mul_(peaks)
         return outputs if self.bias is None else outputs.add_(self.bias)
+
+
+def _rounded(weight: torch.Tensor, file: Path) -> tuple[torch.Tensor, torch.Tensor]:
+    """From the file if it is whole. If it cannot be written, the next start is only slower."""
+    with suppress(OSError, SafetensorError, KeyError):
+        kept = load_file(file)
+        return kept["rounded"], kept["scales"].clone()  # A view would keep the file mapped.
+    rounded, scales = _round(weight)
+    _page_out(weight)
+    with suppress(InputError):
+        storage.write(file, save({"rounded": rounded, "scales": scales}))
+    return rounded, scales
 
 
 def _round(weight: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
@@ -102,8 +127,7 @@ def _vnni_product(rounded: torch.Tensor, scales: torch.Tensor) -> Product:
 def _avx2_product(rounded: torch.Tensor, scales: torch.Tensor) -> Product:
     """By FBGEMM, with seven bits for the inputs: here the sum of two 8-bit products overflows."""
     zeros = torch.zeros(len(scales), dtype=torch.long)
-    weight = rounded * scales[:, None]
-    quantized = torch.quantize_per_channel(weight, scales.double(), zeros, 0, torch.qint8)
+    quantized = torch._make_per_channel_quantized_tensor(rounded, scales.double(), zeros, 0)
     packed = torch.ops.quantized.linear_prepack(quantized, None)
     return lambda rows: torch.ops.quantized.linear_dynamic(rows, packed, reduce_range=True)
 

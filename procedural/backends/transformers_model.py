@@ -94,7 +94,7 @@ class TransformersModel:
             raise InputError(f"Cannot load {self._files.name}: {first_line(error)}") from error
         model.generation_config = _greedy(model.generation_config, self._tokens.tokenizer)
         if precision == "int8":
-            int8.quantize(model)
+            int8.quantize(model, self._files.derived_folder(int8.FORMAT))
             return model
         return model.to(device)
 
