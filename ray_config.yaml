@@ -15,7 +15,7 @@ auth:
 docker:
   container_name: procedural
   image: REPLACE_REGISTRY/procedural:0.1.0-cpu
-  run_options: ["--ulimit nofile=65536:65536"]
+  run_options: ["--ulimit nofile=65536:65536", "--env RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO=1"]
 
 head_node_type: head
 available_node_types:

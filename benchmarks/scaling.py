@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.apart import apart, peak_mb
 from benchmarks.data import Data, Row
-from benchmarks.synthetic import RandomTask
+from benchmarks.synthetic import RandomTask, random_labels
 from procedural import Settings, read_sources
 from procedural.cli.app import main
 from procedural.core import storage
@@ -17,8 +17,6 @@ from procedural.distributed.session import connected
 
 _TASKS, _LISTS, _STEPS = 1000, 6, 8
 _MANY_TASKS = 3000
-_VERBS = "wash cut sand paint weigh fold label stack oil measure dry sort".split()  # noqa: SIM905
-_THINGS = "board pipe cloth frame lid wheel rope tile panel hinge jar cable".split()  # noqa: SIM905
 
 
 def scaling(_: Data) -> Iterator[Row]:
@@ -82,8 +80,7 @@ def _loop(tasks: int) -> tuple[float, int]:
 def _write_corpus(folder: Path, tasks: int) -> None:
     for number in range(tasks):
         rng = random.Random(number)
-        task, verbs = RandomTask.draw(_STEPS, 0, rng), rng.sample(_VERBS, _STEPS)
-        steps = [f"{v} the {x}" for v, x in zip(verbs, rng.sample(_THINGS, _STEPS), strict=True)]
+        task, steps = RandomTask.draw(_STEPS, 0, rng), random_labels(_STEPS, rng)
         runs = ([steps[at] for at in task.run(rng)] for _ in range(_LISTS))
         lines = (json.dumps({"task": f"{steps[0]} {number}", "steps": run}) for run in runs)
         storage.write(folder / f"{number}.jsonl", "\n".join(lines).encode())

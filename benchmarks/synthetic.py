@@ -18,6 +18,8 @@ from procedural.stages.infer.sampler import sample_edges
 T = TypeVar("T")
 
 _REACH = 4  # A step's parents are among this many before it.
+_VERBS = "wash cut sand paint weigh fold label stack oil measure dry sort".split()  # noqa: SIM905
+_THINGS = "board pipe cloth frame lid wheel rope tile panel hinge jar cable".split()  # noqa: SIM905
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,11 @@ class RandomTask:
             done.append(rng.choice(sorted(ready)))
             left.remove(done[-1])
         return tuple(done)
+
+
+def random_labels(steps: int, rng: random.Random) -> list[str]:
+    verbs, things = rng.sample(_VERBS, steps), rng.sample(_THINGS, steps)
+    return [f"{verb} the {thing}" for verb, thing in zip(verbs, things, strict=True)]
 
 
 def corrupted(

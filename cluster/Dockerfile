@@ -12,6 +12,7 @@ RUN useradd --create-home --uid 1000 ray \
 ENV HF_HOME=/models \
     HF_HUB_DISABLE_TELEMETRY=1 \
     PIP_NO_CACHE_DIR=1 \
+    RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO=1 \
     RAY_AUTH_MODE=token \
     RAY_USAGE_STATS_ENABLED=0 \
     VLLM_NO_USAGE_STATS=1

@@ -32,6 +32,7 @@ spec:
               - secretRef: {name: procedural-s3}
             env: &env
               - {name: HF_HOME, value: /models}
+              - {name: RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO, value: "1"}
               - name: HF_TOKEN
                 valueFrom:
                   secretKeyRef: {name: procedural-hugging-face, key: token, optional: true}

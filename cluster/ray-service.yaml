@@ -53,6 +53,7 @@ spec:
                 - secretRef: {name: procedural-s3}
               env: &env
                 - {name: HF_HOME, value: /models}
+                - {name: RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO, value: "1"}
                 - name: RAY_SERVE_HTTP_PROXY_CALLBACK_IMPORT_PATH
                   value: procedural.service.guards.for_proxy
                 - name: HF_TOKEN

@@ -3,6 +3,7 @@
 # Start every node of the cluster with these, since its proxy reads them:
 #   RAY_SERVE_HTTP_PROXY_CALLBACK_IMPORT_PATH=procedural.service.guards.for_proxy
 #   PROCEDURAL_TOKEN=...   (needed for any host but loopback)
+# And with RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO=1, so that a replica sees only the GPUs it asks for.
 http_options:
   host: 127.0.0.1
   port: 8000

@@ -40,7 +40,7 @@ def client_of(server, ancestor=None):
     for process in psutil.Process(ancestor).children(recursive=True):
         try:
             ports = [c.raddr.port for c in process.net_connections("tcp") if c.raddr]
-            if server.server_port in ports and "MapWorker" in process.cmdline()[0]:
+            if server.server_port in ports and "_Hosted" in process.cmdline()[0]:
                 return process
         except psutil.NoSuchProcess:
             continue

@@ -1,15 +1,26 @@
 """`procedural batch` and `doctor` on a real Ray, which the tests share."""
 
+import os
+import time
+
 import pytest
 from corpora import TEA, client_of, results, statuses, tea_lists, videos, write_records
 from samples import CHAT_MODEL
-from scripted_server import imperatives
+from scripted_server import completion, imperatives
 
-from procedural import Settings, TaskGraph, run_batch
+from benchmarks.stand_in import made_up_transcripts, reply_to
+from procedural import InputError, Settings, TaskGraph, run_batch
 from procedural.cli.app import main
 from procedural.core import storage
+from procedural.distributed.session import hide_gpus_not_given
 
 pytestmark = pytest.mark.usefixtures("shared_ray")
+
+
+def model_actors():
+    from ray._private.state import actors
+
+    return {id for id, actor in actors().items() if actor["ActorClassName"] == "_Hosted"}
 
 
 @pytest.mark.parametrize(
@@ -81,6 +92,62 @@ def test_a_source_that_keeps_crashing_its_actor_is_given_up_on(tmp_path, server)
     found = statuses(tmp_path / "out")
     assert "failed on 'video-00'. Its worker died 3 times" in found.pop("mail-a-box")
     assert found == {"post-a-parcel": "ok"}
+
+
+def test_a_slow_task_holds_up_no_other(tmp_path, server):
+    def chat(prompt):
+        if "slow part" in prompt:
+            for _ in range(1200):
+                if (tmp_path / "out/make-a-quick-part/graph.json").exists():
+                    break
+                time.sleep(0.1)
+            else:
+                held_up.append(prompt)
+        request = next(r for r in server.requests if r["messages"][-1]["content"] == prompt)
+        return completion(reply_to(request))
+
+    server.chat, held_up = chat, []
+    records = [*made_up_transcripts("make a slow part", 4)]
+    write_records(tmp_path / "in.jsonl", [*records, *made_up_transcripts("make a quick part", 3)])
+    settings = Settings(llm="scripted", llm_url=server.url, runtime={"concurrency": 6})
+    manifest = run_batch(tmp_path / "in.jsonl", out=tmp_path / "out", workers=1, settings=settings)
+    assert not held_up
+    assert [entry.steps for entry in manifest.tasks] == [10, 10]
+
+
+@pytest.mark.parametrize("gpu", [pytest.param(False, marks=pytest.mark.slow), True])
+def test_one_actor_keeps_its_models_through_every_round(tmp_path, gpu):
+    """Ray's GPU is not a real one, so the models run on the CPU either way."""
+    write_records(tmp_path / "in.jsonl", videos(count=2))
+    changes = {"summarize": {"reply_tokens": 32}, "cluster": {"gpu": gpu}}
+    settings = Settings(llm=CHAT_MODEL, effort="normal", **changes)
+    earlier = model_actors()
+    [entry] = run_batch(tmp_path / "in.jsonl", out=tmp_path / "out", settings=settings).tasks
+    assert entry.tokens == TaskGraph.load(tmp_path / "out" / entry.slug).models["llm"].tokens
+    assert 0 < entry.reply_tokens < entry.tokens
+    assert len(model_actors() - earlier) == 1
+
+
+def test_an_engine_reserves_the_gpus_of_both_kinds_of_parallelism(tmp_path):
+    write_records(tmp_path / "in.jsonl", videos())
+    engine = {"tensor_parallel_size": 2, "pipeline_parallel_size": 3}
+    settings = Settings(llm=CHAT_MODEL, runtime={"vllm": engine}, cluster={"gpu": True})
+    with pytest.raises(InputError, match="need 6 GPUs each"):
+        run_batch(tmp_path / "in.jsonl", out=tmp_path / "out", settings=settings)
+
+
+@pytest.mark.parametrize("ray_hides", ["0", "1"])
+def test_a_worker_sees_only_the_gpus_that_it_was_given(ray_hides):
+    import ray
+
+    def visible():
+        if ray_hides == "0":
+            hide_gpus_not_given()
+        return os.environ.get("CUDA_VISIBLE_DEVICES")
+
+    variables = {} if ray_hides == "1" else {"RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0"}
+    task = ray.remote(runtime_env={"env_vars": variables}, max_calls=1)(visible)
+    assert ray.get([task.options(num_gpus=count).remote() for count in (0, 1)]) == ["", "0"]
 
 
 def test_a_dry_run_lists_grouped_tasks_and_writes_nothing(tmp_path, capsys):

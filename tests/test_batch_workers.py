@@ -15,15 +15,16 @@ from scripted_server import completion, failure, imperatives
 
 from procedural import InputError, build
 from procedural.backends.encoder import SentenceEncoder
+from procedural.batch.backlog import Backlog
 from procedural.batch.builder import build_tasks
 from procedural.batch.manifest import Entry, Manifest
-from procedural.batch.model_worker import ModelWorker
-from procedural.batch.pending import Pending, packed
+from procedural.batch.pending import Pending
 from procedural.batch.plan import Plan
 from procedural.batch.reader import Piece, find_files, read_files
 from procedural.batch.retry import MAX_CRASHES, Attempts
 from procedural.batch.tasks import distinct_slugs, gather_tasks
 from procedural.batch.titles import group_titles
+from procedural.batch.worker import Worker
 from procedural.core import storage
 from procedural.core.hashing import digest
 from procedural.export.index import render_index
@@ -54,8 +55,10 @@ def read(plan, folder, files_at_once=100):
 def supply(plan, tasks, role):
     demands = [d for d in build_tasks(plan, tasks, attempts()) if isinstance(d, Pending)]
     assert {demand.role for demand in demands} == {role}
-    worker = ModelWorker(role)
-    return dict(x for batch in packed(demands, 100) for x in worker(plan, batch, attempts()))
+    backlog, worker = Backlog(tasks), Worker(plan)
+    backlog.record_builds(demands)
+    jobs = iter(lambda: backlog.take(role, 100), None)
+    return dict(failure for job in jobs for failure in worker(plan, job, attempts()))
 
 
 def embed_all(plan, tasks):
@@ -134,7 +137,8 @@ def test_halving_gives_up_on_just_the_items_that_crash(count, poison, room):
 
 def test_a_thorough_task_comes_through_its_rounds_as_it_does_from_build(tmp_path, served, server):
     replies = recorded_replies()
-    server.chat = lambda prompt: completion(replies[digest(prompt)])
+    usage = {"usage": {"prompt_tokens": 5, "completion_tokens": 2}}
+    server.chat = lambda prompt: (200, completion(replies[digest(prompt)])[1] | usage)
     records = (as_record(source) | {"task": SINK_TASK} for source in sink_sources())
     write_records(tmp_path / "in/a.jsonl", records)
     plan = Plan(str(tmp_path / "out"), served(effort=None).with_effort(is_fast=False))
@@ -144,6 +148,7 @@ def test_a_thorough_task_comes_through_its_rounds_as_it_does_from_build(tmp_path
     alone = build(sink_sources(), task=SINK_TASK, settings=plan.settings)
     assert Path(plan.out, result.slug, "graph.json").read_bytes() == alone.to_bytes()
     assert len(server.prompts) == len(replies)
+    assert (result.tokens, result.reply_tokens) == (7 * len(replies), 2 * len(replies))
 
 
 def test_a_batch_too_large_for_memory_is_split(plan, tmp_path, monkeypatch):
@@ -229,7 +234,8 @@ def test_a_local_folder_is_refused_on_several_hosts(plan):
 def test_a_manifest_of_format_1_opens_and_its_text_stays_text():
     folder = Path(__file__).parent / "stored" / "batch-format-1"
     manifest = Manifest.load(folder)
-    assert manifest.model_dump(mode="json") == json.loads((folder / "manifest.json").read_text())
+    stored = json.loads((folder / "manifest.json").read_text())
+    assert manifest.model_dump(mode="json", exclude_unset=True) == stored
     page = render_index(manifest.model_dump())
     assert '<a href="./%E8%93%8B-b/graph.html">蓋 &lt;b&gt;</a>' in page
     assert "<b>" not in page

@@ -174,6 +174,7 @@ def test_every_pod_has_its_image_the_model_cache_and_secrets_that_the_manual_cre
         [container], [volume] = pod["containers"], pod["volumes"]
         assert container["image"] == image("nvidia.com/gpu" in container["resources"]["limits"])
         env = {variable["name"]: variable for variable in container["env"]}
+        assert env["RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO"]["value"] == "1"
         assert volume["persistentVolumeClaim"]["claimName"] == claim["metadata"]["name"]
         mount = {"name": volume["name"], "mountPath": env["HF_HOME"]["value"]}
         assert mount in container["volumeMounts"]

@@ -36,6 +36,10 @@ class Answer(Record):
     def tokens(self) -> int:
         return sum(part.reply.tokens for part in self.parts)
 
+    @property
+    def reply_tokens(self) -> int:
+        return sum(part.reply.reply_tokens for part in self.parts)
+
 
 class ChatRequest(Request[Answer]):
     """The last turn is `before`, then the text or a part of it, then `after`."""
@@ -111,8 +115,9 @@ def _smaller(asked: ChatRequest, span: Span) -> list[Span]:
     if stop - begin < _SMALLEST_PART:
         raise InputError(
             f"The model's context cannot hold the prompt and a reply of {asked.reply_tokens}"
-            " tokens. Raise runtime.context_tokens, choose a model with a longer context, or use"
-            " --effort normal with a lower summarize.reply_tokens."
+            " tokens. Raise runtime.context_tokens and any runtime.vllm.max_model_len, choose a"
+            " model with a longer context, or use --effort normal with a lower"
+            " summarize.reply_tokens."
         )
     middle, slack = (begin + stop) // 2, (stop - begin) // 4
     found = (pattern.search(asked.text, middle, middle + slack) for pattern in _BREAKS)

@@ -91,6 +91,12 @@ class Models:
         is_chosen = self.settings.reranker != ENGLISH_RERANKER
         return bool(self.settings.reranker) and (is_chosen or not self.is_multilingual)
 
+    @property
+    def uses_vllm(self) -> bool:
+        """Whether the language model runs in a vLLM engine of this process."""
+        is_chosen = self.settings.runtime.backend == "vllm"
+        return not self.is_remote("llm") and (is_chosen or self._suits_vllm(self.settings.llm))
+
     def name(self, role: Role) -> str:
         return display_name(self.own[role]) if role in self.own else self._named(role)[0]
 

@@ -28,6 +28,7 @@ class ModelOutputs:
         self._unstored: dict[str, Any] = {}  # Of a user's own model that has no `cache_key`.
         self.expected_tokens = 0  # Of the language model, if nothing is in the cache.
         self.tokens = Counter[Role]()  # Read and written for this graph, cached or not.
+        self.reply_tokens = 0  # Those of them that the language model wrote.
 
     def fetch(self, requests: Sequence[Request[T]]) -> list[T]:
         """The answer to each of some requests of one kind. Equal ones are asked once."""
@@ -49,6 +50,7 @@ class ModelOutputs:
                     self._cache.put(kind.kind, [keys[asked], self._batch], stored)
         answers = [found[names[asked]] for asked in requests]
         self.tokens[kind.role] += sum(getattr(answer, "tokens", 0) for answer in answers)
+        self.reply_tokens += sum(getattr(answer, "reply_tokens", 0) for answer in answers)
         return answers
 
     def vectors(self, groups: Sequence[Sequence[str]]) -> list[Vectors]:

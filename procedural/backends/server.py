@@ -1,6 +1,7 @@
 """What a language model and an encoder behind an OpenAI-compatible server share."""
 
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager, suppress
@@ -28,6 +29,7 @@ class Served:
         self._name = name
         self._server = f"The server at {without_credentials(url)}"
         self._runtime = runtime
+        self._slots = threading.Semaphore(runtime.concurrency)  # Shared by all calling threads.
         # The client retries time-outs, 429 and 5xx with back-off, and honours Retry-After.
         self._client = openai.OpenAI(
             base_url=url,
@@ -58,9 +60,14 @@ class Served:
 
     def _concurrently(self, ask: Callable[[T], R], items: Sequence[T]) -> Iterator[tuple[int, R]]:
         """Results as they arrive. After a failure, requests in flight still yield theirs."""
+
+        def in_a_slot(item: T) -> R:
+            with self._slots:
+                return ask(item)
+
         pool = ThreadPoolExecutor(self._runtime.concurrency)
         try:
-            asked = {pool.submit(ask, item): index for index, item in enumerate(items)}
+            asked = {pool.submit(in_a_slot, item): index for index, item in enumerate(items)}
             for future in as_completed(asked):
                 index = asked.pop(future)
                 if failure := future.exception():

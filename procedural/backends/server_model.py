@@ -27,7 +27,7 @@ _TRIES, _THINKING_TOKENS = 3, 8000
 class ServerModel(Served):
     def __init__(self, name: str, url: str, runtime: Runtime) -> None:
         super().__init__(name, url, runtime)
-        self._dialect, self._has_answered = Dialect(), False
+        self._dialect, self._has_answered, self._replies = Dialect(), False, 0
         self._context = min(runtime.context_tokens, self._stated_tokens or runtime.context_tokens)
 
     def fits(self, chat: Chat, reply_tokens: int) -> bool:
@@ -45,9 +45,10 @@ class ServerModel(Served):
             lambda chat: self._chat(chat, reply_tokens, schema), chats
         ):
             advance(1)
+            self._replies += 1
             cut_off |= answered[1].finish == "length"
             yield answered
-        if not self._has_answered and (cut_off or chats[1:]):
+        if not self._has_answered and (cut_off or self._replies > 1):
             advice = "Its model spends every reply on thinking: turn that off." if cut_off else ""
             raise ModelError(
                 f"{self._server} sent only empty replies, and none was kept."

@@ -122,6 +122,8 @@ def _build(plan: Plan, task: Task, outputs: _CachedOutputs) -> Entry:
         sources=task.sources,
         used=sum(source.used for source in graph.sources),
         steps=len(graph.steps),
+        tokens=outputs.tokens["llm"],
+        reply_tokens=outputs.reply_tokens,
         unapplied=tuple(report.edit for report in graph.edits if not report.applied),
     )
     files = {_PAGE: render_page(graph, in_batch=True).encode(), _GRAPH: graph.to_bytes()}

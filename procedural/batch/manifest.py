@@ -21,6 +21,8 @@ class Entry(Record):
     sources: int
     used: int | None = None
     steps: int | None = None
+    tokens: int | None = Field(default=None, description="That the language model read and wrote.")
+    reply_tokens: int | None = Field(default=None, description="Those of them that it wrote.")
     unapplied: tuple[str, ...] = Field(default=(), exclude_if=not_, description="Of its edits.")
 
 

@@ -1,6 +1,7 @@
 """One model, kept open, that answers the requests of many tasks into the cache."""
 
 import gc
+import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -27,22 +28,25 @@ class _Asked(NamedTuple):
 
 
 class ModelWorker:
+    """Once it is open, several threads may ask it at once."""
+
     def __init__(self, role: Role) -> None:
+        self.was_opened = False
         self._role = role
         self._opened: ModelOutputs | None = None
         self._down: str | None = None  # Why the model fails whatever it is asked.
+        self._reopening = threading.Lock()
 
-    def __call__(
-        self, plan: Plan, chunks: Sequence[Chunk], attempts: Attempts
-    ) -> Iterator[Failure]:
-        if not self._opened and not self._down:
+    def open(self, plan: Plan, attempts: Attempts) -> None:
+        if not self.was_opened:
             self._down = attempts.of("opening").run(lambda: self._open(plan))
+            self.was_opened = True
+
+    def answer(self, plan: Plan, chunks: Sequence[Chunk], attempts: Attempts) -> Iterator[Failure]:
         causes: dict[str, str] = {}
-        try:
+        with suppress(ModelDownError):
             if not self._down:
                 self._supply(plan, chunks, attempts, causes)
-        except ModelDownError as error:
-            self._down = str(error)
         for slug in dict.fromkeys(chunk.slug for chunk in chunks):
             if cause := causes.get(slug) or (
                 self._down and f"The {self._role} is down. {self._down}"
@@ -73,10 +77,9 @@ class ModelWorker:
                 causes.setdefault(item.slug, f"The {self._role} failed on {about!r}. {cause}")
 
     def _fetch(self, plan: Plan, items: Sequence[_Asked]) -> None:
-        assert self._opened
         try:
-            self._opened.fetch([item.request for item in items])
-        except StorageError:
+            self._outputs().fetch([item.request for item in items])
+        except (StorageError, ModelDownError):
             raise
         except Exception as error:
             # Its traceback holds the tensors that may have filled the memory.
@@ -86,18 +89,28 @@ class ModelWorker:
         self._revive(plan)
         raise failure
 
+    def _outputs(self) -> ModelOutputs:
+        with self._reopening:
+            if self._down or not self._opened:
+                raise ModelDownError(self._down)
+            return self._opened
+
     def _revive(self, plan: Plan) -> None:
         """A dead engine is opened again. A model that even then fails an easy request is down."""
-        with suppress(Exception):
-            self._probe()
-            return
-        try:
-            self._open(plan)
-            self._probe()
-        except StorageError:
-            raise
-        except Exception as error:
-            raise ModelDownError(explained(error)) from error
+        with self._reopening:  # The first thread mends it, and the others find it working.
+            if self._down:
+                raise ModelDownError(self._down)
+            with suppress(Exception):
+                self._probe()
+                return
+            try:
+                self._open(plan)
+                self._probe()
+            except StorageError:
+                raise
+            except Exception as error:
+                self._down = explained(error)
+                raise ModelDownError(self._down) from error
 
     def _probe(self) -> None:
         assert self._opened

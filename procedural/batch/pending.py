@@ -1,6 +1,6 @@
-"""The model output that tasks wait for, cut and packed into batches."""
+"""The model output that tasks wait for, cut into chunks."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -34,7 +34,7 @@ class Pending:
 def stage_requests(plan: Plan, slug: str, requests: Sequence[Request[Any]], tokens: int) -> Pending:
     kind, role = requests[0].kind, requests[0].role
     # A vector's last bits depend on its batch, so a task's texts stay together, as in `graph`.
-    size = len(requests) if role == "encoder" else _CHUNK_REQUESTS
+    size = {"encoder": len(requests), "llm": 1}.get(role, _CHUNK_REQUESTS)
     parts = [requests[at : at + size] for at in range(0, len(requests), size)]
     contents = [to_json([kind, part]) for part in parts]
     chunks = zip(map(len, parts), plan.stage(contents), strict=True)
@@ -47,15 +47,3 @@ def unstage_requests(plan: Plan, chunks: Sequence[Chunk]) -> Iterator[tuple[str,
     for chunk, content in zip(chunks, plan.unstage([c.staged for c in chunks]), strict=True):
         kind, requests = from_json(content)
         yield from ((chunk.slug, KINDS[kind].model_validate(fields)) for fields in requests)
-
-
-def packed(pending: Iterable[Pending], requests: int) -> Iterator[list[Chunk]]:
-    """Batches of about this many requests."""
-    batch: list[Chunk] = []
-    for chunk in (chunk for wanted in pending for chunk in wanted.chunks):
-        batch.append(chunk)
-        if sum(chunk.requests for chunk in batch) >= requests:
-            yield batch
-            batch = []
-    if batch:
-        yield batch

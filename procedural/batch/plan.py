@@ -66,11 +66,12 @@ class Plan:
                     " Give an s3:// URL, or file:///PATH for a folder that all of them mount."
                 )
 
+    @property
+    def working_folder(self) -> str:
+        return self.folder if Path(self.folder).is_dir() else "."
+
     @contextmanager
     def on_worker(self) -> Iterator[None]:
-        with (
-            chdir(self.folder if Path(self.folder).is_dir() else "."),
-            storage.patient(self.settings.cluster.patience_s),
-        ):
+        with chdir(self.working_folder), storage.patient(self.settings.cluster.patience_s):
             self.check_shared({socket.gethostname()})  # The cluster may have grown.
             yield

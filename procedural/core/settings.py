@@ -1,6 +1,7 @@
 """Every setting and its default. `docs/settings.md` says what each one means."""
 
 import difflib
+import math
 import os
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
@@ -25,6 +26,11 @@ PAPER_PRESET_RANKER = "openai-community/gpt2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 ENGLISH_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 THOROUGH_CONTEXT_TOKENS = 16_384
+_VLLM_PARALLELISM = (
+    "tensor_parallel_size",
+    "pipeline_parallel_size",
+    "prefill_context_parallel_size",
+)
 
 
 def _http_url(url: str) -> str:
@@ -87,6 +93,18 @@ class Runtime(Group):
     retries: int = Field(default=5, ge=0)
     concurrency: Count = 4
 
+    @model_validator(mode="after")
+    def _vllm_sizes_are_counts(self) -> Self:
+        for name in _VLLM_PARALLELISM:
+            if type(size := self.vllm.get(name, 1)) is not int or size < 1:
+                raise ValueError(f"vllm.{name} must be a whole number of GPUs, from 1")
+        return self
+
+    @property
+    def vllm_gpus(self) -> int:
+        """How many GPUs one engine spans."""
+        return math.prod(int(self.vllm.get(name, 1)) for name in _VLLM_PARALLELISM)
+
 
 class Screen(Group):
     min_closeness: Share = 0.4
@@ -98,6 +116,7 @@ class Summarize(Group):
     excerpt_words: Count = 300
     outlines: Count = 48
     reword: bool = True
+    short_phrases: bool = True
     reply_tokens: Count = 320
 
 
@@ -180,6 +199,7 @@ class Trees(Group):
 
 class Training(Group):
     learning_rate: float = Field(default=0.003, gt=0)
+    schedule: Literal["linear", "constant"] | None = None
     size: int = Field(default=64, ge=1, le=4096)
     dropout: float = Field(default=0.1, ge=0, lt=1)
     explanation: Explanation = "full"
@@ -312,12 +332,17 @@ class Settings(Group):
 
         `is_fast` says that the language model has a GPU, or is the user's own.
         """
-        if self.preset == "paper":
-            return self
-        effort = self.effort or ("thorough" if is_fast or self.llm_url else "normal")
-        runtime = self.runtime
-        if effort == "thorough" and "context_tokens" not in runtime.model_fields_set:
-            runtime = runtime.model_copy(update={"context_tokens": THOROUGH_CONTEXT_TOKENS})
+        effort, runtime = self.effort, self.runtime
+        context = runtime.context_tokens
+        if self.preset != "paper":
+            effort = effort or ("thorough" if is_fast or self.llm_url else "normal")
+            if effort == "thorough" and "context_tokens" not in runtime.model_fields_set:
+                context = THOROUGH_CONTEXT_TOKENS
+        most = None if self.llm_url else runtime.vllm.get("max_model_len")
+        if isinstance(most, int) and most > 0:  # At -1, vLLM chooses.
+            context = min(context, most)
+        if context != runtime.context_tokens:
+            runtime = runtime.model_copy(update={"context_tokens": context})
         return self.model_copy(update={"effort": effort, "runtime": runtime})
 
     def retired(self) -> list[str]:

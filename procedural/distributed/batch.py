@@ -41,7 +41,7 @@ def run_batch(
     earlier, corrections = (os.fspath(one) if one else None for one in (previous, edits))
     plan = Plan(os.fspath(out), settings or Settings(), task, earlier, corrections, group)
     with planned(plan, inputs, steps, workers) as (plan, tasks, problems):
-        from procedural.distributed.batch_rounds import build_all
+        from procedural.distributed.batch_driver import build_all
 
         manifest = Manifest(tasks=tuple(build_all(plan, tasks, workers)), problems=tuple(problems))
         storage.write(storage.join(out, INDEX), render_index(manifest.model_dump()).encode())
@@ -74,7 +74,7 @@ def planned(
     ours = [os.fspath(folder) for folder in (plan.out, steps) if folder]
     files = find_files(given, ours, plan.settings.language)
     with connected(), storage.patient(plan.settings.cluster.patience_s):
-        from procedural.distributed.batch_rounds import read_tasks
+        from procedural.distributed.batch_driver import read_tasks
         from procedural.distributed.capacity import hosts
 
         plan.check_shared(hosts())

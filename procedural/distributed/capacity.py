@@ -1,6 +1,7 @@
 """What each worker gets, and whether the cluster can ever give it. Ray would wait forever."""
 
 import json
+import random
 import time
 from functools import cache
 
@@ -48,9 +49,12 @@ def require(each: Resources, workers: int, settings: Cluster) -> None:
     if cluster_address():
         fits = _arrives(each, workers, settings.wait_s, must_grow=not fits)
     if not fits:
-        total, with_gpus = ray.cluster_resources(), {0: "", 1: " and a GPU"}
+        total = ray.cluster_resources()
+        needs = " and ".join(
+            f"a {name}" if n == 1 else f"{n:g} {name}s" for name, n in each.items()
+        )
         raise InputError(
-            f"{workers} workers need a CPU{with_gpus.get(int(gpus), f' and {gpus} GPUs')} each, and"
+            f"{workers} workers need {needs} each, on one node, and"
             f" Ray has {total.get('CPU', 0):g} CPUs and {total.get('GPU', 0):g} GPUs. Lower"
             f" --workers{', set cluster.gpu=false' if gpus else ''} or use a larger cluster."
         )
@@ -60,6 +64,12 @@ def places(each: Resources) -> int:
     """How many such workers the nodes that run now could hold."""
     nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
     return sum(int(min(node.get(name, 0) // n for name, n in each.items())) for node in nodes)
+
+
+def on_a_worker_node() -> NodeAffinitySchedulingStrategy | str:
+    """For an actor that reserves nothing, which Ray might otherwise put on a head without CPUs."""
+    nodes = [n["NodeID"] for n in ray.nodes() if n["Alive"] and n["Resources"].get("CPU")]
+    return NodeAffinitySchedulingStrategy(random.choice(nodes), soft=True) if nodes else "DEFAULT"
 
 
 def hosts() -> set[str]:

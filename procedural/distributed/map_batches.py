@@ -3,18 +3,20 @@
 import logging
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import ray
-from ray.data import ActorPoolStrategy, DataContext, TaskPoolStrategy
+from ray.data import DataContext, TaskPoolStrategy
 from ray.exceptions import RayError
 
 from procedural.batch.plan import Plan
 from procedural.batch.retry import Attempts
 from procedural.core import progress
 from procedural.core.errors import InputError, ModelError
-from procedural.distributed.capacity import Resources, places, require
+from procedural.distributed.capacity import Resources, require
 from procedural.distributed.ledger import RayLedger
+from procedural.distributed.session import hide_gpus_not_given
 
 B = TypeVar("B")
 R = TypeVar("R")
@@ -26,72 +28,69 @@ def run_stage(
     batches: Sequence[B],
     plan: Plan,
     workers: int | None,
-    pool: Resources | None = None,
+    each: Resources | None = None,
 ) -> Iterator[R]:
     """The results of the work on each batch, as they come.
 
-    With `pool`, the work keeps its state in actors of those resources. There is at most one for
-    each batch, and they end with the stage. Otherwise each batch is a task of one CPU.
+    Each batch is a Ray task, with the resources `each` or else one CPU.
     """
     if not batches:
         return
-    require(pool or {"CPU": 1}, 1, plan.settings.cluster)
+    each = each or {"CPU": 1}
+    require(each, 1, plan.settings.cluster)
     _quieten()
     ledger = RayLedger()
     rows = [{"key": at, "batch": pickle.dumps(batch)} for at, batch in enumerate(batches)]
-    dataset = ray.data.from_items(rows, override_num_blocks=len(rows))
-    if pool:
-        most = min(workers or len(batches), len(batches))
-        at_first = max(1, min(most, places(pool)))
-        dataset = dataset.map_batches(
-            _Worker,
-            fn_constructor_args=(work, plan, ledger),
-            compute=ActorPoolStrategy(min_size=1, initial_size=at_first, max_size=most),
-            batch_size=None,
-            num_cpus=pool["CPU"],
-            num_gpus=pool.get("GPU"),
-        )
-    else:
-        dataset = dataset.map_batches(
-            _work_once,
-            fn_args=(work, plan, ledger),
-            compute=TaskPoolStrategy(workers),
-            batch_size=None,
-            num_cpus=1,
-        )
+    dataset = ray.data.from_items(rows, override_num_blocks=len(rows)).map_batches(
+        _work_on_block,
+        fn_args=(work, plan, ledger),
+        compute=TaskPoolStrategy(workers),
+        batch_size=None,
+        num_cpus=each["CPU"],
+        num_gpus=each.get("GPU"),
+    )
     try:
-        with progress.bar(title, len(batches)) as advance:
+        with explaining_ray(), progress.bar(title, len(batches)) as advance:
             for block in dataset.iter_batches(batch_size=None, prefetch_batches=0):
                 for results in map(pickle.loads, block["results"]):
                     if isinstance(results, InputError):
                         raise results
                     yield from results
                     advance(1)
-    except RayError as error:
-        cause = str(error).strip().splitlines()[-1]
-        raise ModelError(f"Ray failed ({cause}). Run again to resume.") from error
     finally:
         ledger.close()
 
 
-class _Worker:
-    def __init__(self, work: Callable[..., Iterable[Any]], plan: Plan, ledger: RayLedger) -> None:
-        self._work, self._plan, self._ledger = work, plan, ledger
-
-    def __call__(self, block: dict[str, Any]) -> dict[str, list[bytes]]:
-        done = map(self._do, block["key"], map(pickle.loads, block["batch"]))
-        return {"results": [pickle.dumps(results) for results in done]}
-
-    def _do(self, key: int, batch: object) -> list[Any] | InputError:
-        try:
-            with self._plan.on_worker():
-                return list(self._work(self._plan, batch, Attempts(self._ledger, str(key))))
-        except InputError as error:  # If it were raised, Ray Data would print its own traceback.
-            return error
+@contextmanager
+def explaining_ray() -> Iterator[None]:
+    try:
+        yield
+    except RayError as error:
+        cause = str(error).strip().splitlines()[-1]
+        raise ModelError(f"Ray failed ({cause}). Run again to resume.") from error
 
 
-def _work_once(block: dict[str, Any], *arguments: Any) -> dict[str, list[bytes]]:
-    return _Worker(*arguments)(block)
+def attempt(
+    work: Callable[[Plan, B, Attempts], Iterable[R]],
+    plan: Plan,
+    batch: B,
+    ledger: RayLedger,
+    key: int,
+) -> list[R] | InputError:
+    """What a worker runs. If it raised the error, Ray would print a traceback of its own."""
+    hide_gpus_not_given()
+    try:
+        with plan.on_worker():
+            return list(work(plan, batch, Attempts(ledger, str(key))))
+    except InputError as error:
+        return error
+
+
+def _work_on_block(
+    block: dict[str, Any], work: Callable[..., Iterable[Any]], plan: Plan, ledger: RayLedger
+) -> dict[str, list[bytes]]:
+    batches = zip(block["key"], map(pickle.loads, block["batch"]), strict=True)
+    return {"results": [pickle.dumps(attempt(work, plan, b, ledger, key)) for key, b in batches]}
 
 
 def _quieten() -> None:

@@ -12,6 +12,7 @@ from procedural.core.errors import ModelError, first_line
 from procedural.core.procedures import Procedure
 from procedural.core.settings import Settings
 from procedural.distributed.capacity import share_out
+from procedural.distributed.session import hide_gpus_not_given
 from procedural.step_model.integer_program.partial_order import Ambiguous
 from procedural.step_model.model import StepModel
 from procedural.step_model.networks.batches import in_groups
@@ -19,8 +20,13 @@ from procedural.step_model.ordering import arrange
 
 
 class _Arranger:
-    def __init__(self, model: StepModel, ambiguous: Ambiguous, settings: Settings) -> None:
-        self._model, self._ambiguous, self._settings = model, ambiguous, settings.ordering
+    def __init__(
+        self, model: list[ray.ObjectRef], ambiguous: Ambiguous, settings: Settings
+    ) -> None:
+        """The model is in a list, or Ray would unpack it onto a device before this runs."""
+        hide_gpus_not_given()
+        self._model: StepModel = ray.get(model[0])
+        self._ambiguous, self._settings = ambiguous, settings.ordering
 
     def arrange(self, procedures: Sequence[Procedure]) -> list[dict[str, Any]]:
         return list(arrange(self._model, procedures, self._ambiguous, self._settings))
@@ -41,7 +47,7 @@ def arrange_on_workers(
         num_cpus=each["CPU"], num_gpus=each.get("GPU", 0), max_restarts=3, max_task_retries=3
     )
     shared = ray.put(model)
-    pool = ActorPool([kind.remote(shared, ambiguous, settings) for _ in range(workers)])
+    pool = ActorPool([kind.remote([shared], ambiguous, settings) for _ in range(workers)])
     try:
         yield from chain.from_iterable(pool.map(lambda w, group: w.arrange.remote(group), groups))
     except (RayActorError, RayTaskError) as error:

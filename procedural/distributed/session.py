@@ -17,8 +17,13 @@ _QUIET = {
 }
 # Despite its name, the first keeps a node's address on loopback on Linux too.
 _ONE_MACHINE = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-# glibc otherwise returns each large tensor to the system, and a CPU trains a quarter slower.
-_WORKERS = {"MALLOC_MMAP_THRESHOLD_": str(1 << 30), "MALLOC_TRIM_THRESHOLD_": str(1 << 30)}
+_WORKERS = {
+    # glibc otherwise returns each large tensor to the system, and a CPU trains a quarter slower.
+    "MALLOC_MMAP_THRESHOLD_": str(1 << 30),
+    "MALLOC_TRIM_THRESHOLD_": str(1 << 30),
+    # Ray otherwise shows every GPU to a worker that asked for none, and all would use the first.
+    "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "1",
+}
 
 
 def cluster_address() -> str | None:
@@ -56,3 +61,11 @@ def connected() -> Iterator[None]:
         yield
     finally:
         ray.shutdown()
+
+
+def hide_gpus_not_given() -> None:
+    """For a worker, before it opens a model. A cluster that others started may not hide them."""
+    import ray
+
+    if not ray.get_gpu_ids():
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""

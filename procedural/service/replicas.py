@@ -14,6 +14,7 @@ from procedural.core.errors import InputError
 from procedural.core.hashing import digest
 from procedural.core.procedures import Procedure
 from procedural.core.settings import Ordering, Settings
+from procedural.distributed.session import hide_gpus_not_given
 from procedural.query.step_names import lazy_encoder
 from procedural.service.binding import listen_on_node_address_only
 from procedural.service.refusals import BusyError
@@ -25,6 +26,7 @@ _log = logging.getLogger(__name__)
 class Encoder:
     def __init__(self, settings: Settings) -> None:
         listen_on_node_address_only()
+        hide_gpus_not_given()
         self._encode = lazy_encoder(Models(settings))
         self.encode.set_max_batch_size(settings.service.batch_size)
         try:
@@ -48,6 +50,7 @@ class Model:
     async def __init__(self, settings: Settings) -> None:  # type: ignore[misc]
         assert settings.model, "it is deployed only with a model"
         listen_on_node_address_only()
+        hide_gpus_not_given()
         self._folder = settings.model
         self._current = await asyncio.to_thread(self._load)
         for method in (self.predict, self.embed):

@@ -9,6 +9,7 @@ import torch
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
+from procedural.backends.devices import can_use_cuda
 from procedural.core import storage
 from procedural.core.errors import InputError, describe, first_line
 from procedural.core.procedures import NO_ORDER, Procedure
@@ -40,7 +41,7 @@ class StepModel:
         self._network = blueprint.network()
         if missing := self._network.state_dict().keys() ^ blueprint.weights.keys():
             raise ValueError(f"its weights do not fit its settings, as at {min(missing)}")
-        self._network.to("cuda" if torch.cuda.is_available() else "cpu")
+        self._network.to("cuda" if can_use_cuda() else "cpu")
 
     def __reduce__(self) -> tuple[type[Self], tuple[Card, Blueprint]]:
         """A worker makes the network anew, on its own device."""
