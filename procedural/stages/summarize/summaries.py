@@ -25,15 +25,18 @@ _EXAMPLE_STEPS = """\
 6. Peel off the film
 7. Hang the frame
 8. Check the level"""
-_REQUEST = (
-    '\n\nList the steps of "{task}" that this transcript describes, in order, from first to last.'
+_SHORT_PHRASES = (
     " Give one action a line, as a verb and its object, in 2 to 5 words."
     " Leave out tips and warnings."
 )
+_PUBLISHED = "\n\nBased on this description list down the key steps for {task} using short phrases."
+_REQUEST = (
+    '\n\nList the steps of "{task}" that this transcript describes, in order, from first to last.'
+    + _SHORT_PHRASES
+)
 _GUESS = (
     'Without a transcript, list 20 steps of "{task}" as how-to videos show it, in order, from the'
-    " first preparation to the end. Give one action a line, as a verb and its object, in 2 to 5"
-    " words. Leave out tips and warnings."
+    " first preparation to the end." + _SHORT_PHRASES
 )
 
 
@@ -44,9 +47,19 @@ class SummaryRequest(ChatRequest):
 def summarize_as_published(
     task: str, transcripts: Sequence[Source], outputs: ModelOutputs
 ) -> dict[str, Answer]:
-    """The transcript, then the query of Logeswaran et al. 2023, section 2.1."""
-    query = f"\n\nBased on this description list down the key steps for {task} using short phrases."
-    requests = [summary_request(s.id, (), "", s.transcript, query, outputs) for s in transcripts]
+    """The transcript, then the query of Logeswaran et al. 2023, section 2.1.
+
+    Chat models answer that query in long sentences, which form no cliques at the paper's cosine.
+    A worked example and a limit of words bring out phrases as short as InstructGPT's.
+    """
+    query, example = _PUBLISHED, Chat()
+    if outputs.models.settings.summarize.short_phrases:
+        query += _SHORT_PHRASES
+        example = (_EXAMPLE_TRANSCRIPT + query.format(task=EXAMPLE_TASK), _EXAMPLE_STEPS)
+    after = query.format(task=task)
+    requests = [
+        summary_request(s.id, example, "", s.transcript, after, outputs) for s in transcripts
+    ]
     return {s.id: answer for s, answer in zip(transcripts, outputs.fetch(requests), strict=True)}
 
 
