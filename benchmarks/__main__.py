@@ -12,6 +12,7 @@ from benchmarks import (
     language_model,
     lists,
     logs,
+    paper_2019,
     prior,
     questions,
     reading,
@@ -58,8 +59,10 @@ TABLES: dict[str, Callable[[Data], Iterable[Mapping[str, object]]]] = {
     "inference": cost.inference,
     "step_model": step_models.step_model,
     "no_order": step_models.no_order,
-    "table_3": step_models.table_3,
-    "lstm_speed": step_models.lstm_speed,
+    "tuning": paper_2019.tuning,
+    "table_3": paper_2019.table_3,
+    "data_sizes": paper_2019.data_sizes,
+    "lstm_speed": paper_2019.lstm_speed,
     "solver": solver.solver,
     "prior": prior.prior,
     "off_task": prior.off_task,
@@ -81,12 +84,15 @@ def main() -> None:
     parser.add_argument("--tasks", default="*", help="a task's name, or a pattern of names")
     parser.add_argument("--llm", default=Settings().llm, help="the model that is thorough")
     parser.add_argument("--llm-url", help="its server")
+    parser.add_argument("--vectors", default=Data.vectors, help="for the 2019 paper's network")
     options = parser.parse_args()
     if unknown := set(options.tables) - set(TABLES):
         parser.error(f"there is no table {min(unknown)!r}")
     if not options.data.is_dir():
         parser.error(f"{options.data} is not a folder")
-    data = Data(options.data, options.cache, options.tasks, options.llm, options.llm_url)
+    data = Data(
+        options.data, options.cache, options.tasks, options.llm, options.llm_url, options.vectors
+    )
     for name in options.tables or TABLES:
         with progress.show_progress():
             progress.say(f"Table: {name}")

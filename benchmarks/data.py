@@ -28,6 +28,7 @@ class Data:
     tasks: str = "*"  # A pattern for the names of the tasks to run.
     llm: str = Settings().llm  # For the tables of `--effort thorough`.
     llm_url: str | None = None
+    vectors: str = "en_core_web_lg"  # For the 2019 paper's network.
 
     @property
     def thorough(self) -> dict[str, Any]:

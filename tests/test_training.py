@@ -1,6 +1,7 @@
 """The networks and the loop, without Ray."""
 
 import gzip
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,9 +10,9 @@ from toy_models import articles, new_loop, run
 
 from procedural import InputError, ModelError, Settings
 from procedural.step_model import scores
-from procedural.step_model.networks.batches import asking, balanced_examples, whole_lists
+from procedural.step_model.networks.batches import asking, whole_lists
 from procedural.step_model.networks.blueprint import untrained
-from procedural.step_model.networks.word_vectors import from_glove
+from procedural.step_model.networks.word_vectors import pretrained
 from procedural.step_model.training.splits import split
 
 
@@ -35,7 +36,7 @@ def test_the_paper_preset_has_the_published_settings():
     assert training.explanation == "full"
 
 
-@pytest.mark.parametrize("sampler", [balanced_examples, whole_lists, asking])
+@pytest.mark.parametrize("sampler", [whole_lists, asking])
 def test_examples_are_labelled_as_their_articles_say(sampler):
     twin = articles()[0].model_copy(update={"section": "Another way"})
     procedures = [twin, *articles()[:7]]
@@ -50,10 +51,26 @@ def test_examples_are_labelled_as_their_articles_say(sampler):
     assert len(batch.order.truth) >= 8
 
 
-def test_the_papers_examples_are_balanced():
-    batch = balanced_examples(articles() * 10, np.random.default_rng(0))
-    assert batch.relevance.truth.mean() == 0.5
-    assert batch.order.truth.mean() == pytest.approx(0.5, abs=0.06)
+def test_the_loss_weighs_relevant_and_irrelevant_steps_alike(paper):
+    network = paper().network()
+    batch = network.examples(articles(), np.random.default_rng(0))
+    relevance, order = scores.mark(batch, network(batch))
+    for marked in (relevance, order):
+        assert float(marked.truth @ marked.weights / marked.weights.sum()) == pytest.approx(0.5)
+
+
+def test_a_head_equals_its_layers_on_the_joined_vectors(paper):
+    head, rows = paper(explanation="none").network().relevance, np.array([2, 0, 2])
+    tasks, steps = torch.randn(2, 3, 16, generator=torch.Generator().manual_seed(0))
+    joined = torch.nn.Sequential(*head)(torch.cat([tasks[rows], steps], 1))[:, 0]
+    assert torch.allclose(head((tasks, rows), (steps, np.arange(3))), joined, atol=1e-6)
+
+
+def test_the_papers_network_can_learn_a_small_set_by_heart(paper, splits):
+    few = replace(splits, train=splits.train[:8], validation=splits.train[:8])
+    blueprint = paper(size=32, learning_rate=0.02, epochs=150, validations=1, schedule="linear")
+    [outcome] = run(new_loop(blueprint, few), few)
+    assert min(outcome.best.validation.relevance, outcome.best.validation.order) > 0.98
 
 
 @pytest.mark.parametrize(("mode", "lstms"), [("full", 3), ("bag", 2), ("none", 2)])
@@ -123,7 +140,7 @@ def test_without_glove_word_vectors_come_from_the_encoder(splits):
 )
 def test_gloves_text_format_is_read(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
-    words, vectors = from_glove(str(tmp_path / name), {"tea"})
+    words, vectors = pretrained(str(tmp_path / name), {"tea"})
     assert words == ["tea", "pot"]
     assert vectors == pytest.approx(np.array([[1, 2], [-0.3, 4]]))
 
@@ -141,4 +158,18 @@ def test_gloves_text_format_is_read(tmp_path, name, content):
 def test_bad_vectors_are_refused(tmp_path, content, cause):
     (tmp_path / "vectors.txt").write_text(content)
     with pytest.raises(InputError, match=cause):
-        from_glove(str(tmp_path / "vectors.txt"), {"tea"})
+        pretrained(str(tmp_path / "vectors.txt"), {"tea"})
+
+
+def test_a_spacy_pipeline_gives_its_vectors_and_prefers_lower_case(tmp_path):
+    import spacy
+
+    pipeline = spacy.blank("en")
+    for word, vector in {"Tea": [9, 9], "Pot": [3, 4], "tea": [1, 2]}.items():
+        pipeline.vocab.set_vector(word, np.array(vector, dtype=np.float32))
+    pipeline.to_disk(tmp_path / "pipeline")
+    words, vectors = pretrained(str(tmp_path / "pipeline"), {"tea"})
+    assert dict(zip(words, vectors.tolist(), strict=True)) == {"tea": [1, 2], "pot": [3, 4]}
+    for wrong in (str(tmp_path), "no_such_pipeline"):
+        with pytest.raises(InputError, match="nor a spaCy pipeline"):
+            pretrained(wrong, {"tea"})

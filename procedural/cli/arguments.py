@@ -89,7 +89,7 @@ def _add_training(commands: Commands) -> None:
         add("--checkpoints", metavar="DIR", help="where they are kept, if not under --out")
         add("--preset", metavar="NAME", help="default, or paper for the 2019 LSTMs")
         add("--explanation", dest="training.explanation", metavar="MODE", help="full, bag or none")
-        add("--vectors", dest="training.vectors", metavar="FILE", help="GloVe's, for the paper's")
+        add("--vectors", dest="training.vectors", metavar="FILE", help="GloVe's or spaCy's")
         add("--epochs", dest="training.epochs", metavar="N", help="passes over the data")
         add("--encoder", metavar="MODEL", help="the sentence encoder to start from")
         add_settings(command)

@@ -30,8 +30,6 @@ from procedural.step_model.training.calibration import Trained
 from procedural.step_model.training.loop import merit
 from procedural.step_model.training.splits import Splits
 
-_SEARCHED = ("learning_rate", "size", "dropout", "explanation")
-
 
 def run_tuning(
     splits: Splits, settings: Settings, workers: int, checkpoints: str, trials: int
@@ -42,7 +40,7 @@ def run_tuning(
     trial = tune.with_resources(tune.with_parameters(_try, job=job, lists=splits.train), resources)
     progress.say(f"Trying {trials} settings on {len(splits.train):,} lists")
     with _freeing_trials():
-        grid = _tuner(trial, job, trials, workers, checkpoints).fit()
+        grid = _tuner(trial, job, _space(settings), trials, workers, checkpoints).fit()
     results = sorted(grid, key=lambda result: result.metrics["trial_id"])  # Resuming reorders them.
     scored = [result for result in results if result.checkpoint and not result.error]
     if failed := [result.error for result in results if result.error]:
@@ -72,7 +70,9 @@ def _freeing_trials() -> Iterator[None]:
         raise
 
 
-def _tuner(trial: Any, job: Job, trials: int, workers: int, checkpoints: str) -> tune.Tuner:
+def _tuner(
+    trial: Any, job: Job, space: dict[str, Any], trials: int, workers: int, checkpoints: str
+) -> tune.Tuner:
     training, place = job.blueprint.training, run_storage(checkpoints)
     folder, filesystem = f"{place['storage_path']}/{job.name}", place.get("storage_filesystem")
     if tune.Tuner.can_restore(folder, filesystem):
@@ -80,14 +80,14 @@ def _tuner(trial: Any, job: Job, trials: int, workers: int, checkpoints: str) ->
         return tune.Tuner.restore(folder, trial, resume_errored=True, storage_filesystem=filesystem)
     return tune.Tuner(
         trial,
-        param_space=_space(training),
+        param_space=space,
         tune_config=tune.TuneConfig(
             metric="merit",
             mode="max",
             num_samples=trials,
             reuse_actors=True,
             search_alg=BasicVariantGenerator(
-                [training.model_dump(include=set(_SEARCHED))], workers, random_state=training.seed
+                [training.model_dump(include=set(space))], workers, random_state=training.seed
             ),
             # After 1, 2, 4... validations, a trial goes on only if it is in the better half.
             scheduler=ASHAScheduler("round", max_t=training.validations, reduction_factor=2),
@@ -103,12 +103,15 @@ def _tuner(trial: Any, job: Job, trials: int, workers: int, checkpoints: str) ->
     )
 
 
-def _space(around: Training) -> dict[str, Any]:
+def _space(settings: Settings) -> dict[str, Any]:
+    """A way to read explanations that the user has chosen is kept, since it is a kind of model."""
+    around = settings.preset_training
+    is_chosen = "explanation" in settings.training.model_fields_set
     return {
         "learning_rate": tune.loguniform(around.learning_rate / 4, around.learning_rate * 4),
         "size": tune.choice([max(1, around.size // 2), around.size, min(2 * around.size, 4096)]),
         "dropout": tune.choice(sorted({0.0, 0.1, 0.3, around.dropout})),
-        "explanation": tune.choice(["full", "bag", "none"]),
+        "explanation": tune.choice([around.explanation] if is_chosen else ["full", "bag", "none"]),
     }
 
 

@@ -14,8 +14,6 @@ Floats = NDArray[np.float32]
 
 MAX_TRAINING_STEPS = 24  # Of one list in one batch. It bounds the memory of an update.
 _BATCH_STEPS = 200
-# The share of lists that are shown without explanations, so that the model learns to do without.
-_BARE_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -73,31 +71,19 @@ def asking(procedures: Sequence[Procedure], rng: np.random.Generator | None = No
     )
 
 
-def whole_lists(procedures: Sequence[Procedure], rng: np.random.Generator) -> Batch:
-    """To train on every pair of steps, and on each step with every task of the batch."""
-    shown = [p.without_explanations() if rng.random() < _BARE_SHARE else p for p in procedures]
+def whole_lists(
+    procedures: Sequence[Procedure], rng: np.random.Generator, bare_share: float = 0
+) -> Batch:
+    """To train on every pair of steps, and on each step with every task of the batch.
+
+    A `bare_share` of the lists are shown without explanations.
+    """
+    shown = [p.without_explanations() if rng.random() < bare_share else p for p in procedures]
     shown, truths = _samples(shown, MAX_TRAINING_STEPS, rng)
     owners = _owners(shown)
     tasks, others = _differ(shown)[:, owners].nonzero()
     relevance = _relevance((owners, np.arange(len(owners))), (tasks, others))
     return Batch(shown, relevance, _all_pairs(shown, truths))
-
-
-def balanced_examples(procedures: Sequence[Procedure], rng: np.random.Generator) -> Batch:
-    """Section 4.1 of the paper: for each task a relevant step, an irrelevant one and a pair.
-
-    The three examples share two random steps of the task, so that each is encoded once.
-    """
-    shown, truths = _samples(procedures, 2, rng)
-    owners, tasks = _owners(shown), np.arange(len(shown))
-    firsts, lasts = np.searchsorted(owners, tasks), np.searchsorted(owners, tasks, "right") - 1
-    paired = firsts < lasts
-    truth = np.array([matrix[0, -1] for matrix in truths], dtype=np.float32)
-    return Batch(
-        shown,
-        _relevance((tasks, firsts), _one_other_task(shown, lasts, rng)),
-        Questions(firsts[paired], lasts[paired], truth[paired]),
-    )
 
 
 def _samples(

@@ -48,7 +48,7 @@ def untrained(settings: Settings, procedures: Sequence[Procedure]) -> Blueprint:
     if settings.preset == "paper":
         counts = word_vectors.count_words(procedures)
         vocabulary, vectors = (
-            word_vectors.from_glove(training.vectors, counts)
+            word_vectors.pretrained(training.vectors, counts)
             if training.vectors
             else word_vectors.from_encoder(counts, settings.encoder)
         )

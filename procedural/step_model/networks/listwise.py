@@ -21,6 +21,7 @@ from procedural.step_model.networks.transformer import Transformer
 
 _CONTEXT_ROUNDS = 2
 _LINK_WIDTH = 2 * MATCH_WIDTH + 3
+_BARE_SHARE = 0.2  # Of lists, shown without explanations so that it learns to do without.
 _ENCODER_RATE, _PROJECTION_RATE, _CUE_RATE = 0.07, 0.2, 6.0
 # With these, the untrained network already judges relevance as the sentence encoder does.
 _TYPICAL_COSINE, _COSINE_SCALE = 0.25, 15.0
@@ -71,7 +72,7 @@ class ListwiseNetwork(Network):
         return means
 
     def examples(self, procedures: Sequence[Procedure], rng: np.random.Generator) -> Batch:
-        return whole_lists(procedures, rng)
+        return whole_lists(procedures, rng, _BARE_SHARE)
 
     def rates(self) -> list[tuple[float, list[nn.Parameter]]]:
         own = {"encoder.": _ENCODER_RATE, "project.": _PROJECTION_RATE, "cues.of_": _CUE_RATE}

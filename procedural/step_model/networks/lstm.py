@@ -1,18 +1,52 @@
 """The network of Zhou et al. 2019, sections 3.2 to 3.4."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import embedding
 
 from procedural.core.procedures import Procedure
 from procedural.core.settings import Training
-from procedural.step_model.networks.batches import Batch, balanced_examples
+from procedural.step_model.networks.batches import Batch, Indices, whole_lists
 from procedural.step_model.networks.network import Answers, Network, by_length, words
 
 _PADDING, _UNKNOWN, _FIRST_WORD = 0, 1, 2
+_LONGEST_MEMORY = 80  # Words. Most explanations are shorter.
+
+
+class Head(nn.Sequential):
+    """One hidden layer over vectors that are joined end to end, and one logit."""
+
+    def forward(self, *parts: tuple[Tensor, Indices]) -> Tensor:
+        """Each part is a table of vectors, and the row of it for each question.
+
+        The first layer is linear, so it is applied once to each row and not to each question.
+        """
+        dropout, first, activation, last = self
+        blocks = first.weight.split([table.shape[1] for table, _ in parts], dim=1)
+        hidden = first.bias
+        for (table, rows), block in zip(parts, blocks, strict=True):
+            projected = dropout(table) @ block.T
+            hidden = hidden + embedding(torch.as_tensor(rows, device=table.device), projected)
+        logits: Tensor = last(activation(hidden))[:, 0]
+        return logits
+
+    def start_as_nearness(self, others: int) -> None:
+        """Let the logit fall with the distance from the first vector to the mean of some others.
+
+        A hidden layer is slow to find out by itself that it should compare its inputs.
+        """
+        _, first, _, last = self
+        size = first.out_features
+        directions = nn.init.orthogonal_(torch.empty(math.ceil(size / 2), size))
+        both_ways = torch.cat([directions, -directions])[:size]
+        blocks = torch.cat([both_ways, *[-both_ways / others] * others], dim=1)
+        first.weight[:, : blocks.shape[1]] = blocks
+        last.weight.fill_(-(size**-0.5))
 
 
 class LstmNetwork(Network):
@@ -34,26 +68,27 @@ class LstmNetwork(Network):
         self.explanation = lstm() if settings.explanation == "full" else None
         step = size + {"full": size, "bag": width, "none": 0}[settings.explanation]
         self.relevance, self.order = (
-            nn.Sequential(
+            Head(
                 nn.Dropout(settings.dropout), nn.Linear(inputs, size), nn.ReLU(), nn.Linear(size, 1)
             )
             for inputs in (size + step, size + 2 * step)
         )
+        self._start_well()
 
     def forward(self, batch: Batch) -> Answers:
         tasks, steps = self.embed(batch.procedures), self._steps(batch.procedures)
         asked, pairs = batch.relevance, batch.order
-        pair = [tasks[batch.owners[pairs.first]], steps[pairs.first], steps[pairs.second]]
+        task_of_pair = batch.owners[pairs.first]
         return Answers(
-            self.relevance(torch.cat([tasks[asked.first], steps[asked.second]], 1))[:, 0],
-            self.order(torch.cat(pair, 1))[:, 0],
+            self.relevance((tasks, asked.first), (steps, asked.second)),
+            self.order((tasks, task_of_pair), (steps, pairs.first), (steps, pairs.second)),
         )
 
     def embed(self, procedures: Sequence[Procedure]) -> Tensor:
         return self.read(self.title, [p.section or p.topic for p in procedures])
 
     def examples(self, procedures: Sequence[Procedure], rng: np.random.Generator) -> Batch:
-        return balanced_examples(procedures, rng)
+        return whole_lists(procedures, rng)
 
     def read(self, lstm: nn.LSTM | None, texts: Sequence[str]) -> Tensor:
         return by_length(list(map(self.ids, texts)), partial(self.summarize, lstm))
@@ -65,12 +100,23 @@ class LstmNetwork(Network):
     def summarize(self, lstm: nn.LSTM | None, ids: Tensor, lengths: Tensor) -> Tensor:
         """The last hidden state of each row or, with no LSTM, the mean of its word vectors."""
         ids, lengths = ids.to(self.unknown.device), lengths.to(self.unknown.device)
-        known = self.vectors[(ids - _FIRST_WORD).clamp(min=0)] * (ids >= _FIRST_WORD)[..., None]
-        vectors = known + (ids == _UNKNOWN)[..., None] * self.unknown
+        vectors = embedding((ids - _FIRST_WORD).clamp(min=0), self.vectors)
+        vectors[ids == _PADDING] = 0
+        vectors[ids == _UNKNOWN] = self.unknown
         if lstm is None:
             return vectors.sum(1) / lengths[:, None]
         states: Tensor = lstm(vectors)[0]  # Packing would forgo the CPU's fused LSTM kernel.
         return states[torch.arange(len(ids)), lengths - 1]
+
+    @torch.no_grad()
+    def _start_well(self) -> None:
+        """First weights, of which the paper says nothing. These learn sooner than torch's own."""
+        readers = [lstm for lstm in (self.gist, self.explanation) if lstm]
+        for lstm in readers:  # So that the same words start with the same vector.
+            lstm.load_state_dict(self.title.state_dict())
+        if self.explanation:
+            _lengthen_memory(self.explanation)
+        self.relevance.start_as_nearness(len(readers))
 
     def _steps(self, procedures: Sequence[Procedure]) -> Tensor:
         steps = [step for procedure in procedures for step in procedure.steps]
@@ -78,3 +124,14 @@ class LstmNetwork(Network):
         if self._settings.explanation != "none":
             parts.append(self.read(self.explanation, [step.explanation or "" for step in steps]))
         return torch.cat(parts, 1)
+
+
+def _lengthen_memory(lstm: nn.LSTM) -> None:
+    """Start each cell as a running mean over some length of text ("chrono" initialisation).
+
+    With torch's own biases, the last state knows only the last few words.
+    """
+    biases = dict(lstm.named_parameters())
+    biases["bias_hh_l0"].zero_()
+    admit, keep, _, _ = biases["bias_ih_l0"].zero_().chunk(4)
+    admit.copy_(-keep.uniform_(1, _LONGEST_MEMORY).log_())

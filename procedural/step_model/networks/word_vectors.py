@@ -1,10 +1,12 @@
-"""The frozen word vectors of the paper's network: GloVe's, or the sentence encoder's."""
+"""The frozen word vectors of the paper's network: GloVe's, spaCy's or the sentence encoder's."""
 
 import io
 import re
 import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable
+from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 
@@ -48,6 +50,40 @@ def from_encoder(counts: Counter[str], name: str) -> tuple[list[str], Vectors]:
     return vocabulary, vectors * np.float32(_TYPICAL_COMPONENT / max(vectors.std(), 1e-6))
 
 
+def pretrained(location: str, wanted: Collection[str]) -> tuple[list[str], Vectors]:
+    """From a file in GloVe's format, or from a spaCy pipeline's folder or package."""
+    is_package = location.isidentifier() and not Path(location).exists()
+    read = from_spacy if is_package or Path(location).is_dir() else from_glove
+    words, vectors = read(location, wanted)
+    if not any(word in wanted for word in words):
+        raise InputError(f"{location}: no vector for any word of the articles. Choose others.")
+    return words, vectors
+
+
+def from_spacy(name: str, wanted: Collection[str]) -> tuple[list[str], Vectors]:
+    """The `wanted` words of a pipeline, and its first `MAX_WORDS`."""
+    if not find_spec("spacy"):
+        raise InputError(
+            f"{name}: not a file of vectors. To read a spaCy pipeline, add the vectors extra."
+        )
+    import spacy
+
+    try:
+        vocab = spacy.load(name).vocab
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"{name}: neither a file of vectors nor a spaCy pipeline ({first_line(error)})."
+            " Check the path, or install the pipeline."
+        ) from error
+    rows: dict[str, int] = {}
+    for key, row in vocab.vectors.key2row.items():
+        word = (spelled := vocab.strings[key]).lower()
+        is_new = word not in rows and (len(rows) < MAX_WORDS or word in wanted)
+        if is_new or (word in rows and spelled == word):  # Texts are read in lower case.
+            rows[word] = row
+    return list(rows), np.asarray(vocab.vectors.data, dtype=np.float32)[list(rows.values())]
+
+
 def from_glove(location: str, wanted: Collection[str]) -> tuple[list[str], Vectors]:
     """The `wanted` words of a text file, and its first `MAX_WORDS`, which are the commonest."""
     filesystem, path = storage.resolve(location)
@@ -60,8 +96,6 @@ def from_glove(location: str, wanted: Collection[str]) -> tuple[list[str], Vecto
         raise InputError(
             f"{location}: cannot be read ({first_line(error)}). Check the path."
         ) from error
-    if not any(word in found for word in wanted):
-        raise InputError(f"{location}: no vector for any word of the articles. Check the file.")
     return list(found), np.array(list(found.values()))
 
 

@@ -24,6 +24,7 @@ from procedural.step_model.networks.network import Answers
 
 # Without `epochs`: the updates to aim for, and the most passes over the data to get them in.
 _ENOUGH = {"default": (100, 4), "paper": (3000, 20)}
+_USUAL_SCHEDULE = {"default": "linear", "paper": "constant"}
 _WARM_UP = 0.05
 _EVENNESS = 0.6  # A long list has more to teach than a short one, but not for every pair.
 _MAX_GRADIENT = 5.0
@@ -151,7 +152,7 @@ class Loop:
         return self.network.examples([shard[i] for i in order[at::in_a_pass]], rng)
 
     def _schedule(self) -> float:
-        if self._preset == "paper":
+        if (self._training.schedule or _USUAL_SCHEDULE[self._preset]) == "constant":
             return 1.0
         return min(self.update / (_WARM_UP * self._updates), 1 - (self.update - 1) / self._updates)
 
