@@ -29,5 +29,5 @@ def test_the_api_page_names_the_public_api_and_its_example_runs(tmp_path, monkey
     assert all(f"`{name}" in page and getattr(procedural, name) for name in procedural.__all__)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "examples").symlink_to(ROOT / "examples")
-    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {"__name__": "__main__"})
     assert "Loosen the roots" in capsys.readouterr().out
