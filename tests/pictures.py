@@ -23,7 +23,7 @@ if __name__ == "__main__":
         )
         places = {
             "guide": "",
-            "editor": "#avoid-working-with-chemical-drain-cleaner-present",
+            "editor": "#check-no-chemical-drain-cleaner-was-used",
             "drawing": "#view=drawing&from=loosen-the-slip-nuts&to=remove-the-trap",
         }
         page = browser.new_page(viewport={"width": 1180, "height": 800})

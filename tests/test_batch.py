@@ -6,7 +6,7 @@ import time
 import pytest
 from corpora import TEA, client_of, results, statuses, tea_lists, videos, write_records
 from samples import CHAT_MODEL
-from scripted_server import completion, imperatives
+from scripted_server import completion, failure, imperatives
 
 from benchmarks.stand_in import made_up_transcripts, reply_to
 from procedural import InputError, Settings, TaskGraph, run_batch
@@ -92,6 +92,21 @@ def test_a_source_that_keeps_crashing_its_actor_is_given_up_on(tmp_path, server)
     found = statuses(tmp_path / "out")
     assert "failed on 'video-00'. Its worker died 3 times" in found.pop("mail-a-box")
     assert found == {"post-a-parcel": "ok"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("outage", "status"), [(4, "ok"), (10**6, "failed")])
+def test_an_actor_whose_model_is_down_is_replaced_but_not_for_ever(
+    tmp_path, server, outage, status
+):
+    server.chat = lambda asked: (
+        failure(500) if len(server.prompts) <= outage else imperatives(asked)
+    )
+    write_records(tmp_path / "in.jsonl", videos() + videos("mail a box"))
+    runtime = {"retries": 0, "concurrency": 1}
+    settings = Settings(llm="scripted", llm_url=server.url, effort="normal", runtime=runtime)
+    manifest = run_batch(tmp_path / "in.jsonl", out=tmp_path / "out", workers=1, settings=settings)
+    assert [entry.status for entry in manifest.tasks] == [status] * 2
 
 
 def test_a_slow_task_holds_up_no_other(tmp_path, server):

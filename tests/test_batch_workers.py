@@ -58,7 +58,7 @@ def supply(plan, tasks, role):
     backlog, worker = Backlog(tasks), Worker(plan)
     backlog.record_builds(demands)
     jobs = iter(lambda: backlog.take(role, 100), None)
-    return dict(failure for job in jobs for failure in worker(plan, job, attempts()))
+    return {failed.slug: failed.cause for job in jobs for failed in worker(plan, job, attempts())}
 
 
 def embed_all(plan, tasks):
@@ -179,6 +179,18 @@ def test_a_failing_source_costs_its_own_task_and_a_dead_server_few_requests(plan
     server.chat = lambda prompt: failure(500) if "parcel 3" in prompt else imperatives(prompt)
     ((slug, cause),) = supply(plan, tasks, "llm").items()
     assert (slug, "failed on 'video-" in cause) == ("post-parcel-3", True)
+
+
+def test_a_request_is_asked_again_once_its_broken_model_is_mended(plan, tmp_path, monkeypatch):
+    def first_one_breaks(self, texts, encode=SentenceEncoder.encode):
+        if self is opened.setdefault("first", self):
+            raise RuntimeError("the engine died")
+        return encode(self, texts)
+
+    opened = {}
+    write_records(tmp_path / "in/a.jsonl", videos(count=1))
+    monkeypatch.setattr(SentenceEncoder, "encode", first_one_breaks)
+    assert supply(plan, read(plan, tmp_path / "in")[0], "encoder") == {}
 
 
 def test_a_task_is_built_again_only_if_something_of_it_changed(plan, tmp_path):

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
@@ -182,3 +183,25 @@ def test_vllm_agrees_with_transformers(chat_model):
     assert replies(engine) == replies(chat_model)
     for found, exact in zip(scores(engine), scores(chat_model), strict=True):
         assert found.log_probability == pytest.approx(exact.log_probability, abs=0.05)
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_a_lower_max_model_len_becomes_the_context(preset):
+    def context(most, **more):
+        settings = Settings(preset=preset, runtime={"vllm": {"max_model_len": most}}, **more)
+        return settings.with_effort(is_fast=True).runtime.context_tokens
+
+    assert context(2048) == 2048
+    assert context(-1) == context(10**6) == context(2048, llm_url="http://127.0.0.1/v1") > 2048
+
+
+def test_vllm_takes_chats_from_many_threads_and_refuses_those_past_its_context(chat_model):
+    pytest.importorskip("vllm")
+    engine = {"enforce_eager": True, "enable_prefix_caching": False, "max_model_len": 256}
+    runtime = {"backend": "vllm", "precision": "float32", "vllm": engine}
+    model = Models(Settings(llm=CHAT_MODEL, runtime=runtime)).llm
+    model.load()
+    with ThreadPoolExecutor(4) as pool:
+        *found, long = pool.map(lambda chat: replies(model, [chat])[0], [*CHATS, ("word " * 300,)])
+    assert [reply.text for reply in found] == [reply.text for reply in replies(chat_model)]
+    assert long.finish == "too_long"

@@ -1,6 +1,8 @@
 """Machines that cannot run here, by faking what the probes see."""
 
+import os
 import platform
+import re
 import subprocess
 import sys
 
@@ -69,3 +71,17 @@ def test_other_platforms_are_refused(monkeypatch, python, system, machine, macos
         patched.setattr(platform, "mac_ver", lambda: (macos, (), ""))
         problem = platforms.problem()
     assert said in problem if said else not problem
+
+
+def test_openmp_is_told_in_time_to_let_waiting_threads_sleep():
+    script = "import procedural as p; p.build; from procedural.backends.models import Models\n"
+    script += "Models(p.Settings()); import torch"
+    environment = {k: v for k, v in os.environ.items() if k != "OMP_WAIT_POLICY"}
+    shown = subprocess.run(
+        [sys.executable, "-c", script],
+        env=environment | {"OMP_DISPLAY_ENV": "verbose"},
+        capture_output=True,
+        text=True,
+        check=True,
+    ).stderr
+    assert set(re.findall(r"(?:GOMP_SPINCOUNT|KMP_BLOCKTIME) ?= ?'(\d+)", shown)) == {"0"}

@@ -20,6 +20,7 @@ from procedural.backends.protocols import (
 from procedural.core import storage
 from procedural.core.errors import InputError
 from procedural.core.settings import ENGLISH_RERANKER, Settings, without_credentials
+from procedural.core.threads import let_waiting_threads_sleep
 
 if TYPE_CHECKING:
     from procedural.backends.reranker import Reranker
@@ -43,6 +44,7 @@ class Models:
         llm: LanguageModel | ChatFunction | None = None,
         encoder: Encoder | None = None,
     ) -> None:
+        let_waiting_threads_sleep()  # Before any back end is imported.
         self.settings = settings
         self.own = {k: v for k, v in {"llm": llm, "encoder": encoder}.items() if v is not None}
         self._versions_below = cache(storage.versions_below)

@@ -4,6 +4,7 @@
 Here a new prompt joins the running batch at the engine's next step.
 """
 
+import threading
 from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
 from contextlib import suppress
 from itertools import count
@@ -25,6 +26,7 @@ class Engine:
         self._running: dict[str, Future[Any]] = {}
         self._ids = map(str, count())
         self._thread = ThreadPoolExecutor(1)  # vLLM's engine must not be called from two.
+        self._no_run_waits = threading.Semaphore()
 
     def submit(
         self, prompt: list[int], schema: Schema | None = None, **sampling: int
@@ -41,10 +43,12 @@ class Engine:
         )
         future: Future[Any] = Future()
         self._arrivals.put((prompt, parameters, future))
-        self._thread.submit(self._run_until_empty)
+        if self._no_run_waits.acquire(blocking=False):
+            self._thread.submit(self._run_until_empty)
         return future
 
     def _run_until_empty(self) -> None:
+        self._no_run_waits.release()
         while self._running or not self._arrivals.empty():
             self._admit()
             try:

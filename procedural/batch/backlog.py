@@ -61,6 +61,14 @@ class Backlog:
                 size -= item.requests if isinstance(item, Chunk) else 1
         return Job(next(self._numbers), kind, items) if items else None
 
+    def put_back(self, job: Job) -> None:
+        for item in job.items:
+            self._put(job.kind, item)
+
+    def renumbered(self, job: Job) -> Job:
+        """The same work, of whose earlier attempts the ledger knows nothing."""
+        return job._replace(number=next(self._numbers))
+
     def finish(self, job: Job, results: Iterable[Any]) -> None:
         if job.kind == "build":
             self.record_builds(results)
@@ -80,8 +88,8 @@ class Backlog:
                     self._put(result.role, chunk)
 
     def _record_answers(self, chunks: Iterable[Chunk], failures: Iterable[Failure]) -> None:
-        for slug, cause in failures:
-            self._fail(slug, cause)
+        for failure in failures:
+            self._fail(failure.slug, failure.cause)
         for chunk in chunks:
             self._unanswered[chunk.slug] -= 1
             if not self._unanswered[chunk.slug]:

@@ -20,6 +20,7 @@ from procedural.core.errors import ModelError, StorageError
 class Failure(NamedTuple):
     slug: str
     cause: str
+    is_down: bool = False  # Whether the model is to blame, and not the task.
 
 
 class _Asked(NamedTuple):
@@ -28,38 +29,39 @@ class _Asked(NamedTuple):
 
 
 class ModelWorker:
-    """Once it is open, several threads may ask it at once."""
+    """Several threads may ask it at once."""
 
-    def __init__(self, role: Role) -> None:
-        self.was_opened = False
-        self._role = role
+    def __init__(self, role: Role, turn: "threading.RLock") -> None:
+        """It takes a `turn` to open, since vLLM then measures the GPU's free memory."""
+        self._role, self._turn, self._was_opened = role, turn, False
         self._opened: ModelOutputs | None = None
         self._down: str | None = None  # Why the model fails whatever it is asked.
-        self._reopening = threading.Lock()
-
-    def open(self, plan: Plan, attempts: Attempts) -> None:
-        if not self.was_opened:
-            self._down = attempts.of("opening").run(lambda: self._open(plan))
-            self.was_opened = True
+        self._opening, self._openings = threading.Lock(), 0
 
     def answer(self, plan: Plan, chunks: Sequence[Chunk], attempts: Attempts) -> Iterator[Failure]:
+        with self._opening:
+            if not self._was_opened:
+                self._down = attempts.of("opening").run(lambda: self._open(plan))
+                self._was_opened = True
         causes: dict[str, str] = {}
         with suppress(ModelDownError):
             if not self._down:
                 self._supply(plan, chunks, attempts, causes)
         for slug in dict.fromkeys(chunk.slug for chunk in chunks):
-            if cause := causes.get(slug) or (
-                self._down and f"The {self._role} is down. {self._down}"
-            ):
-                yield Failure(slug, cause)
+            if slug in causes:
+                yield Failure(slug, causes[slug])
+            elif self._down:
+                yield Failure(slug, f"The {self._role} is down. {self._down}", is_down=True)
 
     def _open(self, plan: Plan) -> None:
         self._opened = None  # Two of a model may not fit.
         gc.collect()
         models = Models(plan.settings)
         if self._role != "step_model":
-            getattr(models, self._role).load()
+            with self._turn:
+                getattr(models, self._role).load()
         self._opened = ModelOutputs(models, plan.run)
+        self._openings += 1
 
     def _supply(
         self, plan: Plan, chunks: Sequence[Chunk], attempts: Attempts, causes: dict[str, str]
@@ -77,27 +79,32 @@ class ModelWorker:
                 causes.setdefault(item.slug, f"The {self._role} failed on {about!r}. {cause}")
 
     def _fetch(self, plan: Plan, items: Sequence[_Asked]) -> None:
-        try:
-            self._outputs().fetch([item.request for item in items])
-        except (StorageError, ModelDownError):
-            raise
-        except Exception as error:
-            # Its traceback holds the tensors that may have filled the memory.
-            failure = ModelError(explained(error))
-        else:
-            return
-        self._revive(plan)
+        """If the model itself had broken, the items get a second try on the mended one."""
+        for _ in range(2):
+            openings = self._openings
+            try:
+                self._outputs().fetch([item.request for item in items])
+            except (StorageError, ModelDownError):
+                raise
+            except Exception as error:
+                # Its traceback holds the tensors that may have filled the memory.
+                failure = ModelError(explained(error))
+            else:
+                return
+            self._revive(plan)
+            if self._openings == openings:
+                break
         raise failure
 
     def _outputs(self) -> ModelOutputs:
-        with self._reopening:
+        with self._opening:
             if self._down or not self._opened:
                 raise ModelDownError(self._down)
             return self._opened
 
     def _revive(self, plan: Plan) -> None:
         """A dead engine is opened again. A model that even then fails an easy request is down."""
-        with self._reopening:  # The first thread mends it, and the others find it working.
+        with self._opening:  # The first thread mends it, and the others find it working.
             if self._down:
                 raise ModelDownError(self._down)
             with suppress(Exception):

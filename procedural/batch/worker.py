@@ -20,8 +20,8 @@ class Worker:
 
     def __init__(self, plan: Plan) -> None:
         self._models = Models(plan.settings)
-        self._by_role = {role: ModelWorker(role) for role in get_args(Role)}
-        self._turn = threading.Lock()
+        self._turn = threading.RLock()
+        self._by_role = {role: ModelWorker(role, self._turn) for role in get_args(Role)}
 
     @cached_property
     def concurrent_kinds(self) -> frozenset[Kind]:
@@ -33,16 +33,11 @@ class Worker:
         return frozenset(kinds)
 
     def __call__(self, plan: Plan, job: Job, attempts: Attempts) -> Iterator[Any]:
-        if job.kind == "build":
-            with self._turn:
-                yield from build_tasks(plan, job.items, attempts)
-            return
-        model = self._by_role[job.kind]
-        if not model.was_opened:
-            with self._turn:  # vLLM measures the GPU's free memory, which no one else may change.
-                model.open(plan, attempts)
         with nullcontext() if job.kind in self.concurrent_kinds else self._turn:
-            yield from model.answer(plan, job.items, attempts)
+            if job.kind == "build":
+                yield from build_tasks(plan, job.items, attempts)
+            else:
+                yield from self._by_role[job.kind].answer(plan, job.items, attempts)
 
 
 _kept: dict[str, Worker] = {}

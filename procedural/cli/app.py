@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from procedural.cli.arguments import parser
+from procedural.core.threads import let_waiting_threads_sleep
 
 # Libraries read these when they are imported. A value that the user has set wins.
 _QUIET = {
@@ -25,6 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser().parse_args(arguments)
     for name, value in _QUIET.items():
         os.environ.setdefault(name, value)
+    let_waiting_threads_sleep()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # As JSON Lines is everywhere.
 

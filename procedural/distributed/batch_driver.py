@@ -5,7 +5,6 @@ between their models and the builders, each at its own pace, until all are done.
 """
 
 import math
-import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -23,15 +22,15 @@ from procedural.batch.tasks import Task, gather_tasks
 from procedural.batch.titles import group_titles
 from procedural.core import progress
 from procedural.core.settings import Settings
-from procedural.distributed.capacity import Resources, cpus_of_each, has_gpus
+from procedural.distributed.actor_pool import ActorPool
+from procedural.distributed.capacity import Resources, cpus_of_each, has_gpus, wait_for_free_cpus
+from procedural.distributed.dispatch import Dispatch, TaskPool
 from procedural.distributed.map_batches import explaining_ray, run_stage
-from procedural.distributed.pools import ActorPool, Run, TaskPool
 
 T = TypeVar("T")
 
 _ENOUGH_BATCHES = 64  # To keep a small cluster evenly busy.
 _MOST_FILES, _MOST_TASKS = 64, 16
-_REPORT_S = 1  # Ray takes a moment to report that CPUs have come free.
 
 
 def read_tasks(
@@ -64,11 +63,11 @@ def build_all(plan: Plan, tasks: Sequence[Task], workers: int | None) -> list[En
         _check_models(plan.settings)
         progress.say(describe_cost(tokens, plan.settings.llm))
     if backlog.unfinished:
-        _work_off(Run(plan, backlog, workers), gpus=gpus)
+        _work_off(Dispatch(plan, backlog, workers), gpus=gpus)
     return [backlog.entries[task.slug] for task in tasks]
 
 
-def _work_off(run: Run, *, gpus: bool) -> None:
+def _work_off(run: Dispatch, *, gpus: bool) -> None:
     settings, backlog = run.plan.settings, run.backlog
     remote: list[Kind] = list(filter(Models(settings).is_remote, get_args(Role)))
     small: list[Kind] = [role for role in get_args(Role) if role not in (*remote, "llm")]
@@ -99,12 +98,12 @@ def _work_off(run: Run, *, gpus: bool) -> None:
         run.ledger.close()
 
 
-def _on_every_cpu(run: Run, kinds: Sequence[Kind]) -> ActorPool:
+def _on_every_cpu(run: Dispatch, kinds: Sequence[Kind]) -> ActorPool:
     """A language model for each core would not fit in memory, so a few actors share all cores.
 
     That leaves none for Ray tasks, so these actors take over their work too.
     """
-    time.sleep(_REPORT_S)
+    wait_for_free_cpus()
     return ActorPool(run, kinds, {"CPU": cpus_of_each(run.workers or 1)}, run.job_size("llm"))
 
 

@@ -19,7 +19,7 @@ from procedural.distributed.session import cluster_address
 Resources = dict[str, float]
 
 _MAX_CPUS = 8  # Of one worker. These networks are too small to keep more busy.
-_POLL_S = 2
+_POLL_S, _REPORT_S = 2, 10
 
 
 def share_out(workers: int, settings: Cluster, *, gpu: bool | None = None) -> Resources:
@@ -42,6 +42,13 @@ def cpus_of_each(workers: int, besides: Resources | None = None) -> int:
     most = min(_MAX_CPUS, int(ray.available_resources().get("CPU", 0)) // workers)
     fitting = (n for n in range(most, 1, -1) if places({"CPU": n, **(besides or {})}) >= workers)
     return next(fitting, 1)
+
+
+def wait_for_free_cpus() -> None:
+    """Ray takes a moment to report that our tasks have ended. Others may hold CPUs for good."""
+    deadline, total = time.monotonic() + _REPORT_S, ray.cluster_resources().get("CPU", 0)
+    while ray.available_resources().get("CPU", 0) < total and time.monotonic() < deadline:
+        time.sleep(0.1)
 
 
 def require(each: Resources, workers: int, settings: Cluster) -> None:

@@ -7,9 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from procedural.core.errors import InputError, first_line
+from procedural.core.threads import let_waiting_threads_sleep
 
 # Ray reads these when it is imported. A value that the user has set wins.
 _QUIET = {
+    "RAY_AIR_NEW_OUTPUT": "0",  # The newer output of Tune prints a banner even when it is silent.
     "RAY_DATA_DISABLE_PROGRESS_BARS": "1",
     "RAY_USAGE_STATS_ENABLED": "0",
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
@@ -36,6 +38,7 @@ def cluster_address() -> str | None:
 def connected() -> Iterator[None]:
     """A Ray that this starts ends with the block."""
     address = cluster_address()
+    let_waiting_threads_sleep()  # The workers of a local Ray inherit it.
     # Without a token of its own, a local Ray would write one to the user's home.
     local = _ONE_MACHINE | _WORKERS | {"RAY_AUTH_TOKEN": secrets.token_hex(32)}
     for name, value in (_QUIET | ({} if address else local)).items():

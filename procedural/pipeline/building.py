@@ -44,7 +44,7 @@ def build(
         sources: transcripts and step lists, such as those from `read_sources`.
         task: what is being done, as in "change a tire". Needed unless the sources name it.
         steps: the key steps, if they are known. Their order means nothing.
-        settings: the preset, the models and every threshold.
+        settings: the preset, the models and the other settings.
         previous: an earlier graph of the task. A step that it also has keeps its id.
         edits: a file of corrections. The graph's `edits` says what became of each.
         llm: your own language model, in place of the one that `settings` names.

@@ -7,6 +7,7 @@ cuts that best balance how clauses begin against an even length.
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import accumulate, pairwise
 
 from procedural.backends.chats import Span
@@ -49,7 +50,8 @@ def is_punctuated(text: str) -> bool:
     return _WORDS_A_STOP * len(re.findall(r"[.!?]\s|[.!?]$|[。！？]", text)) >= len(text.split())
 
 
-def split_lines(text: str) -> list[Span]:
+@lru_cache(maxsize=1024)  # A batch builds a task again in each round, and this is half of the work.
+def split_lines(text: str) -> tuple[Span, ...]:
     """Spans that cover every word, but for sounds such as "[Music]"."""
     punctuated = is_punctuated(text)
     edges = [0, *(edge for sound in _SOUND.finditer(text) for edge in sound.span()), len(text)]
@@ -58,7 +60,7 @@ def split_lines(text: str) -> list[Span]:
         words = list(WORD.finditer(text, begin, stop))
         cuts = _best_cuts([0, *(_gain(a, b, punctuated) for a, b in pairwise(words)), 0])
         spans += [(words[a].start(), words[b - 1].end()) for a, b in pairwise(cuts) if words]
-    return spans
+    return tuple(spans)
 
 
 def quote(source: Source, spans: Iterable[Span]) -> Iterator[Passage]:
