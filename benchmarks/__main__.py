@@ -13,6 +13,7 @@ from benchmarks import (
     lists,
     logs,
     paper_2019,
+    paper_2023,
     prior,
     questions,
     reading,
@@ -21,7 +22,6 @@ from benchmarks import (
     serving,
     solver,
     step_models,
-    transcripts,
     weights,
 )
 from benchmarks.data import Data
@@ -31,18 +31,18 @@ from procedural.evaluation.tables import markdown_table
 
 RESULTS = Path(__file__).parents[1] / "docs" / "results.md"
 
-# `speed` is first, since it fills the cache that the others read.
 TABLES: dict[str, Callable[[Data], Iterable[Mapping[str, object]]]] = {
     "speed": cost.speed,
     "thorough": captions.thorough,
     "normal": captions.normal,
     "stories": captions.stories,
     "weights": weights.weights,
-    "given": transcripts.given,
-    "cliques": transcripts.cliques,
-    "methods": transcripts.methods,
-    "summarisers": transcripts.summarisers,
-    "rankers": transcripts.rankers,
+    "given": captions.given,
+    "discovered": paper_2023.discovered,
+    "presets": paper_2023.presets,
+    "methods": paper_2023.methods,
+    "summarisers": paper_2023.summarisers,
+    "rankers": paper_2023.rankers,
     "captaincook": lists.captaincook,
     "descript": lists.descript,
     "descript_thorough": lists.descript_thorough,

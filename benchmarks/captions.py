@@ -1,11 +1,11 @@
-"""Graphs against references that say where each source tells each step, at both efforts."""
+"""Graphs against references that say where each source has each step, at both efforts."""
 
 from collections.abc import Iterator, Sequence
 
-from benchmarks.data import Data, Row, figures_of, means
+from benchmarks.data import Data, Row, figures_of, mean_scores, means
 from procedural.evaluation.methods import Trial
 
-_SHOWN = (
+SHOWN = (
     "step_f1",
     "quote_precision",
     "quote_recall",
@@ -29,9 +29,16 @@ def stories(data: Data) -> Iterator[Row]:
     return _by_task(data.trials("inscript", "sources.jsonl", discover=True))
 
 
+def given(data: Data) -> Iterator[Row]:
+    yield {
+        "videos": "transcripts",
+        **mean_scores(data.trials("crosstask", "transcripts"), "default"),
+    }
+
+
 def _by_task(trials: Sequence[Trial]) -> Iterator[Row]:
     scores = [figures_of(trial, "default") for trial in trials]
     rows = [(trial.reference.task, means([own])) for trial, own in zip(trials, scores, strict=True)]
     mean = means(scores)
     for task, figures in (*rows, ("mean", mean)):
-        yield {"task": task, **{name: figures.get(name, "") for name in _SHOWN if name in mean}}
+        yield {"task": task, **{name: figures.get(name, "") for name in SHOWN if name in mean}}

@@ -1,37 +1,40 @@
-"""Time, memory and tokens. Each run has its own process, so that the peak is its own."""
+"""Time and memory. Each run has its own process, so that the peak is its own."""
 
 import random
 import shutil
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import Any
+from contextlib import contextmanager
+from pathlib import Path
 
 from benchmarks.apart import apart, peak_mb
-from benchmarks.data import LOOSER_CLIQUES, Data, Row
+from benchmarks.data import Data, Row
 from benchmarks.synthetic import RandomTask, corrupted, infer
-from procedural import build
-from procedural.core import progress
-from procedural.evaluation.methods import Trial
+from procedural import Settings
+from procedural.backends.models import Models
+from procedural.cli.app import main
 
+_DEMO = Path(__file__).parents[1] / "examples" / "repot"
 _SIZES = ((25, 60), (25, 600), (100, 60))
 
 
-def speed(data: Data) -> Iterator[Row]:
-    for trial in data.trials("crosstask", "transcripts", cliques=LOOSER_CLIQUES):
-        costs = {preset: _cold_build(trial, preset) for preset in ("default", "paper")}
-        least_seconds, least_tokens, _ = costs["default"]
-        for preset, (seconds, tokens, peak) in costs.items():
-            yield {
-                "task": trial.reference.task,
-                "preset": preset,
-                "seconds": round(seconds),
-                "time ratio": round(seconds / least_seconds, 1),
-                "tokens": tokens,
-                "token ratio": round(tokens / least_tokens, 1),
-                "peak MB": peak,
-            }
+def speed(_: Data) -> Iterator[Row]:
+    """The demo with an empty cache, and with the language model's weights prepared."""
+    from procedural.backends import hub, int8  # Not in the runs, which must load torch themselves.
+
+    model = Settings().llm
+    shutil.rmtree(hub.locate(model).derived_folder(int8.FORMAT), ignore_errors=True)
+    first, later = (apart(_timed_start, model) for _ in range(2))
+    for name, (seconds, peak) in {"first start": first, "later start": later}.items():
+        yield _row(name, seconds, first[0], peak)
+    quiet = apart(_timed_demo)
+    with _a_busy_core():
+        busy = apart(_timed_demo)
+    for name, (seconds, peak) in {"the demo": quiet, "the demo beside a busy core": busy}.items():
+        yield _row(name, seconds, quiet[0], peak)
 
 
 def inference(_: Data) -> Iterator[Row]:
@@ -46,22 +49,38 @@ def inference(_: Data) -> Iterator[Row]:
         }
 
 
-def _cold_build(trial: Trial, preset: str) -> tuple[Any, ...]:
-    """With an empty cache, whose content the other tables then reuse."""
-    with tempfile.TemporaryDirectory() as empty:
-        settings = trial.settings.model_copy(update={"preset": preset, "cache": empty})
+def _row(name: str, seconds: float, against: float, peak: int) -> Row:
+    return {
+        "run": name,
+        "seconds": round(seconds),
+        "ratio": round(seconds / against, 2),
+        "peak MB": peak,
+    }
+
+
+@contextmanager
+def _a_busy_core() -> Iterator[None]:
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as spinning:
         try:
-            return apart(_timed_build, replace(trial, settings=settings))
+            yield
         finally:
-            shutil.copytree(empty, trial.settings.cache, dirs_exist_ok=True)
+            spinning.kill()
 
 
-def _timed_build(trial: Trial) -> tuple[float, int, int]:
+def _timed_start(name: str) -> tuple[float, int]:
+    """A run has imported torch and transformers by then, for the encoder."""
+    model = Models(Settings(llm=name)).llm
     started = time.perf_counter()
-    with progress.show_progress():
-        graph = build(trial.sources, task=trial.reference.task, settings=trial.settings)
-    tokens = sum(model.tokens or 0 for model in graph.models.values())
-    return time.perf_counter() - started, tokens, peak_mb()
+    model.load()
+    return time.perf_counter() - started, peak_mb()
+
+
+def _timed_demo() -> tuple[float, int]:
+    with tempfile.TemporaryDirectory() as folder:
+        started = time.perf_counter()
+        if main(["graph", str(_DEMO), f"--out={folder}/out", f"--cache={folder}/cache"]):
+            raise SystemExit("The demo failed")
+        return time.perf_counter() - started, peak_mb()
 
 
 def _timed_inference(steps: int, count: int) -> tuple[float, int]:

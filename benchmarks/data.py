@@ -9,6 +9,7 @@ from typing import Any
 from procedural import Settings, read_sources
 from procedural.backends.models import Models
 from procedural.backends.outputs import ModelOutputs
+from procedural.core.settings import THOROUGH_CONTEXT_TOKENS
 from procedural.evaluation.methods import Trial
 from procedural.evaluation.references import load_reference
 from procedural.evaluation.scoring import score
@@ -16,9 +17,6 @@ from procedural.evaluation.structure import Figures
 from procedural.evaluation.tables import percentages
 
 Row = dict[str, object]
-
-# At the paper's 0.9, the default model's sentences may form no clique at all.
-LOOSER_CLIQUES = {"similarity": 0.8}
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,7 @@ class Data:
 
     @property
     def thorough(self) -> dict[str, Any]:
-        runtime = {"timeout_s": 3600, "concurrency": 16}
+        runtime = {"timeout_s": 3600, "concurrency": 16, "context_tokens": THOROUGH_CONTEXT_TOKENS}
         return {"effort": "thorough", "llm": self.llm, "llm_url": self.llm_url, "runtime": runtime}
 
     def settings(self, **changes: object) -> Settings:

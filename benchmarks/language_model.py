@@ -4,6 +4,7 @@ import json
 import random
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from benchmarks.data import Data, Row
@@ -19,6 +20,7 @@ from procedural.backends.tokens import Tokens
 from procedural.core import storage
 from procedural.core.settings import THOROUGH_CONTEXT_TOKENS, Runtime
 from procedural.pipeline.building import build_with
+from procedural.stages.cluster.cliques import NoCliqueError
 
 T = TypeVar("T")
 
@@ -62,7 +64,8 @@ def tokens(data: Data) -> Iterator[Row]:
         trials = data.trials("labelled", "sources.jsonl", preset=preset, **data.thorough)
         for trial in trials:
             outputs = _Listening(Models(trial.settings.with_effort(is_fast=True)))
-            build_with(outputs, trial.sources, trial.reference.task)
+            with suppress(NoCliqueError):  # It has had its chats by then.
+                build_with(outputs, trial.sources, trial.reference.task)
             chats |= outputs.chats
         prompts, sources = list(map(counter.of_chat, chats)), sum(len(t.sources) for t in trials)
         read = sum(map(len, prompts))
