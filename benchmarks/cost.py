@@ -22,7 +22,7 @@ _SIZES = ((25, 60), (25, 600), (100, 60))
 
 
 def speed(_: Data) -> Iterator[Row]:
-    """The demo with an empty cache, and with the language model's weights prepared."""
+    """The language model's start, and then the demo with only two of its summaries."""
     from procedural.backends import hub, int8  # Not in the runs, which must load torch themselves.
 
     model = Settings().llm
@@ -33,7 +33,7 @@ def speed(_: Data) -> Iterator[Row]:
     quiet = apart(_timed_demo)
     with _a_busy_core():
         busy = apart(_timed_demo)
-    for name, (seconds, peak) in {"the demo": quiet, "the demo beside a busy core": busy}.items():
+    for name, (seconds, peak) in {"a run": quiet, "a run beside a busy core": busy}.items():
         yield _row(name, seconds, quiet[0], peak)
 
 
@@ -78,7 +78,8 @@ def _timed_start(name: str) -> tuple[float, int]:
 def _timed_demo() -> tuple[float, int]:
     with tempfile.TemporaryDirectory() as folder:
         started = time.perf_counter()
-        if main(["graph", str(_DEMO), f"--out={folder}/out", f"--cache={folder}/cache"]):
+        places = [f"--out={folder}/out", f"--cache={folder}/cache"]
+        if main(["graph", str(_DEMO), *places, "--set=summarize.sample=2"]):
             raise SystemExit("The demo failed")
         return time.perf_counter() - started, peak_mb()
 

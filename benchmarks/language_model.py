@@ -25,7 +25,7 @@ from procedural.stages.cluster.cliques import NoCliqueError
 T = TypeVar("T")
 
 _TASKS, _FEWEST_SOURCES, _MOST_SOURCES = 200, 3, 120
-_SLOTS, _TOKEN_S = 16, 0.0005
+_SLOTS, _TOKEN_S = 16, 0.001
 _BLOCK_TOKENS = 16  # vLLM caches whole blocks of this many.
 
 

@@ -97,6 +97,14 @@ def test_padding_does_not_reach_an_lstms_last_state(paper):
     assert torch.allclose(network.read(network.gist, texts), alone, atol=1e-6)
 
 
+def test_a_bag_is_the_mean_of_its_words_with_the_unknown_one_among_them(paper):
+    network = paper(explanation="bag").network()
+    network.unknown.data.fill_(1)
+    water = network.vectors[network.ids("water")[0] - 2]
+    expected = torch.stack([(2 * water + 1) / 3, 0 * water])
+    assert torch.allclose(network.read(None, ["water zzz water", ""]), expected)
+
+
 def test_a_resumed_run_ends_exactly_as_an_unbroken_one(paper, splits, tmp_path):
     blueprint = paper(validations=3, dropout=0.3)
     unbroken, broken, resumed = (new_loop(blueprint, splits) for _ in range(3))

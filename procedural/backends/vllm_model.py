@@ -72,7 +72,12 @@ class VllmModel:
     def _engine(self) -> Engine:
         folder = self._files.download()
         progress.say(f"Loading {self._files.name} in vLLM")
-        options = {"dtype": self._runtime.precision, "max_model_len": self._tokens.context}
+        options = {
+            "dtype": self._runtime.precision,
+            "max_model_len": self._tokens.context,
+            # With a schema that bounds the length of strings, xgrammar is slower than the model.
+            "structured_outputs_config": {"backend": "guidance"},
+        }
         try:
             return Engine(folder, options | self._runtime.vllm)
         except Exception as error:  # vLLM has many kinds of its own.

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import embedding
+from torch.nn.functional import embedding, embedding_bag
 
 from procedural.core.procedures import Procedure
 from procedural.core.settings import Training
@@ -100,11 +100,14 @@ class LstmNetwork(Network):
     def summarize(self, lstm: nn.LSTM | None, ids: Tensor, lengths: Tensor) -> Tensor:
         """The last hidden state of each row or, with no LSTM, the mean of its word vectors."""
         ids, lengths = ids.to(self.unknown.device), lengths.to(self.unknown.device)
-        vectors = embedding((ids - _FIRST_WORD).clamp(min=0), self.vectors)
-        vectors[ids == _PADDING] = 0
-        vectors[ids == _UNKNOWN] = self.unknown
+        rows, is_unknown = (ids - _FIRST_WORD).clamp(min=0), ids == _UNKNOWN
         if lstm is None:
-            return vectors.sum(1) / lengths[:, None]
+            weights = (ids >= _FIRST_WORD).float()
+            known = embedding_bag(rows, self.vectors, mode="sum", per_sample_weights=weights)
+            return (known + is_unknown.sum(1, keepdim=True) * self.unknown) / lengths[:, None]
+        vectors = embedding(rows, self.vectors)
+        vectors[ids == _PADDING] = 0
+        vectors[is_unknown] = self.unknown
         states: Tensor = lstm(vectors)[0]  # Packing would forgo the CPU's fused LSTM kernel.
         return states[torch.arange(len(ids)), lengths - 1]
 
