@@ -29,37 +29,38 @@ _PUBLISHED = {"lstm": (91.1, 75.2), "bag": (90.2, 66.4), "none": (84.4, 65.7)}
 # The paper finds that the size matters little above 100, and its own 500 takes 7 times as long.
 _SETTINGS = ("size=128", "schedule=linear", "batch_lists=16", "validation_lists=600")
 _TUNED = "--set=training.learning_rate=0.0027"  # The best of `tuning`.
-_PASSES = 3
-_SMALLER = {4: 6, 1: 5}  # One in so many of the household articles, and the passes over them.
+_PASSES, _REFINING_PASSES = 3, 2  # Over all topics, and then over the household articles.
+_SMALLER = {16: 6, 4: 4}  # One in so many of the household articles, and the passes over them.
 _TIMED_UPDATES = 5
 
 
 def table_3(data: Data) -> Iterator[Row]:
     test = lists_in(data, "wikihow/test.jsonl.gz")
     for mode, (relevance, order) in _PUBLISHED.items():
-        own = _accuracies(_tested(_on_all_topics(data, mode), test))
+        own = _accuracies(_tested(_refined(data, mode), test))
         yield {
             "explanation": mode,
             **own,
             "published relevance": relevance,
             "published order": order,
         }
-    train = lists_in(data, "wikihow/train.jsonl.gz") + lists_in(
-        data, "wikihow/other-topics.jsonl.gz"
-    )
+    train = lists_in(data, "wikihow/train.jsonl.gz")
     yield {"explanation": "(TF-IDF baseline)", **_accuracies(TfIdf(train).figures(test))}
 
 
 def data_sizes(data: Data) -> Iterator[Row]:
     test = lists_in(data, "wikihow/test.jsonl.gz")
-    models = [_on_household(data, one_in, passes) for one_in, passes in _SMALLER.items()]
-    for model in [*models, _on_all_topics(data, "lstm")]:
+    models = {
+        f"1 in {one_in} household articles": _on_household(data, one_in, passes)
+        for one_in, passes in _SMALLER.items()
+    }
+    models["all topics"] = StepModel.load(_on_all_topics(data, "lstm"))
+    models["all topics, then household"] = _refined(data, "lstm")
+    for name, model in models.items():
         card = model.card
-        fitted = {
-            f"{k} on its training data": v for k, v in _accuracies(card.curves[-1].train).items()
-        }
         size = {"steps": card.data["train"].steps, "passes": round(card.training.epochs or 0)}
-        yield {**size, **_accuracies(_tested(model, test)), **fitted}
+        fitted = {f"{k} in training": v for k, v in _accuracies(card.curves[-1].train).items()}
+        yield {"trained on": name, **size, **_accuracies(_tested(model, test)), **fitted}
 
 
 def tuning(data: Data) -> Iterator[Row]:
@@ -108,10 +109,16 @@ def _options(data: Data, mode: str, passes: int) -> list[str]:
     return ["--preset=paper", *chosen, *(f"--set=training.{change}" for change in _SETTINGS)]
 
 
-def _on_all_topics(data: Data, mode: str) -> StepModel:
+def _refined(data: Data, mode: str) -> StepModel:
+    start = f"--start-from={_on_all_topics(data, mode)}"
+    options = [*_options(data, mode, _REFINING_PASSES), _TUNED, start]
+    return StepModel.load(trained(data, f"paper-{mode}-refined", *options))
+
+
+def _on_all_topics(data: Data, mode: str) -> Path:
     files = [data.folder / "wikihow" / f"{name}.jsonl.gz" for name in ("train", "other-topics")]
     options = [*_options(data, mode, _PASSES), _TUNED]
-    return StepModel.load(trained(data, f"paper-{mode}-all-topics", *options, files=files))
+    return trained(data, f"paper-{mode}-all-topics", *options, files=files)
 
 
 def _on_household(data: Data, one_in: int, passes: int) -> StepModel:

@@ -5,6 +5,7 @@ The large model of `--llm` stands in for InstructGPT, and our default gets the s
 
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 from benchmarks.captions import SHOWN
 from benchmarks.data import Data, Row, figures_of, mean_scores, means
@@ -56,7 +57,7 @@ def presets(data: Data) -> Iterator[Row]:
         yield {"preset": preset, "graphs": f"{len(scores)} of {len(trials)}", **shown}
 
 
-def _given_steps(data: Data, method: str, **settings: object) -> Row:
+def _given_steps(data: Data, method: str, **settings: Any) -> Row:
     """The paper's figure for each task, and our stricter ones as means."""
     trials = data.trials("crosstask", "transcripts", **settings)
     scores = {str(trial.reference.task): figures_of(trial, method) for trial in trials}

@@ -58,7 +58,9 @@ def test_a_killed_worker_resumes_from_its_checkpoint_on_s3(bucket, glove, capsys
 @needs_two_cores
 def test_the_default_model_trains_on_two_workers(tmp_path, ray_home):
     settings = Settings(training={"epochs": 2, "validations": 1})
+    on_interrupt = signal.getsignal(signal.SIGINT)
     card = train(ARTICLES, out=tmp_path / "model", workers=2, settings=settings).card
+    assert signal.getsignal(signal.SIGINT) is on_interrupt
     assert StepModel.load(tmp_path / "model").card.scores == card.scores
     assert [size.tasks for size in card.data.values()] == [32, 4, 4]
     assert card.scores["test"].relevance > 0.8

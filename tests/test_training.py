@@ -10,10 +10,12 @@ from toy_models import articles, new_loop, run
 
 from procedural import InputError, ModelError, Settings
 from procedural.step_model import scores
+from procedural.step_model.card import read_card
 from procedural.step_model.networks.batches import asking, whole_lists
 from procedural.step_model.networks.blueprint import untrained
 from procedural.step_model.networks.word_vectors import pretrained
 from procedural.step_model.training.splits import split
+from procedural.step_model.training.start import starting_point
 
 
 @pytest.fixture
@@ -181,3 +183,19 @@ def test_a_spacy_pipeline_gives_its_vectors_and_prefers_lower_case(tmp_path):
     for wrong in (str(tmp_path), "no_such_pipeline"):
         with pytest.raises(InputError, match="nor a spaCy pipeline"):
             pretrained(wrong, {"tea"})
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_training_can_start_from_a_stored_model_whose_shape_it_keeps(toy_folders, splits, preset):
+    def start(asked=preset, **changes):
+        training = {"start_from": toy_folders[preset], **changes}
+        return starting_point(Settings(preset=asked, training=training), splits.train)
+
+    blueprint, card = start(learning_rate=0.5), read_card(toy_folders[preset])
+    assert (blueprint.training.learning_rate, blueprint.training.size) == (0.5, card.training.size)
+    figures = scores.figures(scores.examine(blueprint.network(), splits.validation))
+    assert figures.order == pytest.approx(card.scores["validation"].order)
+    with pytest.raises(InputError, match=r"training\.size"):
+        start(size=3)
+    with pytest.raises(InputError, match=f"--preset {preset}"):
+        start(({"default", "paper"} - {preset}).pop())

@@ -90,6 +90,7 @@ def _add_training(commands: Commands) -> None:
         add("--preset", metavar="NAME", help="default, or paper for the 2019 LSTMs")
         add("--explanation", dest="training.explanation", metavar="MODE", help="full, bag or none")
         add("--vectors", dest="training.vectors", metavar="FILE", help="GloVe's or spaCy's")
+        add("--start-from", dest="training.start_from", metavar="DIR", help="a model to refine")
         add("--epochs", dest="training.epochs", metavar="N", help="passes over the data")
         add("--encoder", metavar="MODEL", help="the sentence encoder to start from")
         add_settings(command)

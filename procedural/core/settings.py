@@ -210,6 +210,7 @@ class Training(Group):
     step_tokens: int = Field(default=56, ge=4, le=512)
     cue_slots: int = Field(default=1 << 18, ge=16, le=1 << 24)
     vectors: Name | None = None
+    start_from: Name | None = None
     seed: int = Field(default=0, ge=0, lt=1 << 32)
 
 

@@ -69,7 +69,7 @@ def build_all(plan: Plan, tasks: Sequence[Task], workers: int | None) -> list[En
 
 def _work_off(run: Dispatch, *, gpus: bool) -> None:
     settings, backlog = run.plan.settings, run.backlog
-    remote: list[Kind] = list(filter(Models(settings).is_remote, get_args(Role)))
+    remote: list[Kind] = [role for role in get_args(Role) if Models(settings).is_remote(role)]
     small: list[Kind] = [role for role in get_args(Role) if role not in (*remote, "llm")]
     large: list[Kind] = [] if "llm" in remote else ["llm"]
     tasks = TaskPool(run, ["build"] if gpus else ["build", *small])

@@ -1,5 +1,6 @@
 """The training loop on Ray Train."""
 
+import signal
 from collections.abc import Sequence
 from typing import Any
 
@@ -48,11 +49,16 @@ def run_training(splits: Splits, settings: Settings, workers: int, checkpoints: 
                 **run_storage(checkpoints),
             ),
         )
+        on_interrupt = signal.getsignal(signal.SIGINT)
         try:
             result = trainer.fit()
         except train.TrainingFailedError as error:
             cause = str(error).strip().splitlines()[-1]
             raise ModelError(f"Training failed ({cause}). Run again to resume.") from error
+        finally:
+            # Ray Train leaves its own handler, with which Ctrl-C hangs once Ray has stopped.
+            if signal.getsignal(signal.SIGINT) is not on_interrupt:
+                signal.signal(signal.SIGINT, on_interrupt)
     place = storage.join(checkpoints, job.name)
     return Trained(job.blueprint, outcome_in(result.checkpoint), place)
 

@@ -1,6 +1,6 @@
 """The training loop on Ray Tune. Each trial is one worker, which calls the loop itself."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -39,8 +39,9 @@ def run_tuning(
     job = Job.prepare(f"tune-{trials}", splits, settings)
     trial = tune.with_resources(tune.with_parameters(_try, job=job, lists=splits.train), resources)
     progress.say(f"Trying {trials} settings on {len(splits.train):,} lists")
+    space = _space(job.blueprint.training, settings.training.model_fields_set)
     with _freeing_trials():
-        grid = _tuner(trial, job, _space(settings), trials, workers, checkpoints).fit()
+        grid = _tuner(trial, job, space, trials, workers, checkpoints).fit()
     results = sorted(grid, key=lambda result: result.metrics["trial_id"])  # Resuming reorders them.
     scored = [result for result in results if result.checkpoint and not result.error]
     if failed := [result.error for result in results if result.error]:
@@ -103,15 +104,15 @@ def _tuner(
     )
 
 
-def _space(settings: Settings) -> dict[str, Any]:
-    """A way to read explanations that the user has chosen is kept, since it is a kind of model."""
-    around = settings.preset_training
-    is_chosen = "explanation" in settings.training.model_fields_set
+def _space(around: Training, given: Collection[str]) -> dict[str, Any]:
+    """A given way to read explanations is kept, and so is the shape of a model to start from."""
+    sizes = [max(1, around.size // 2), around.size, min(2 * around.size, 4096)]
+    keeps_mode = around.start_from or "explanation" in given
     return {
         "learning_rate": tune.loguniform(around.learning_rate / 4, around.learning_rate * 4),
-        "size": tune.choice([max(1, around.size // 2), around.size, min(2 * around.size, 4096)]),
+        "size": tune.choice([around.size] if around.start_from else sizes),
         "dropout": tune.choice(sorted({0.0, 0.1, 0.3, around.dropout})),
-        "explanation": tune.choice([around.explanation] if is_chosen else ["full", "bag", "none"]),
+        "explanation": tune.choice([around.explanation] if keeps_mode else ["full", "bag", "none"]),
     }
 
 

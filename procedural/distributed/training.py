@@ -10,6 +10,7 @@ from procedural.core.errors import InputError
 from procedural.core.settings import Settings
 from procedural.distributed.session import connected
 from procedural.sources.articles import read_procedures
+from procedural.step_model.card import read_card
 from procedural.step_model.model import StepModel
 from procedural.step_model.training.splits import Splits, split
 
@@ -66,6 +67,8 @@ def train_on(
 
             trained = run_training(splits, settings, workers, kept_in)
     encoder = None if settings.training.vectors else settings.encoder
+    if settings.training.start_from:
+        encoder = read_card(settings.training.start_from).encoder
     model = trained.finish(splits, encoder, [PurePath(file).name for file in files])
     model.save(out)
     storage.remove(trained.checkpoints)

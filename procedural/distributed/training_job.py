@@ -15,9 +15,11 @@ from procedural.core import storage
 from procedural.core.hashing import digest
 from procedural.core.procedures import Procedure
 from procedural.core.settings import Settings
-from procedural.step_model.networks.blueprint import Blueprint, untrained
+from procedural.step_model.card import read_card
+from procedural.step_model.networks.blueprint import Blueprint
 from procedural.step_model.training.loop import Loop, Outcome, count_updates
 from procedural.step_model.training.splits import Splits, fingerprint
+from procedural.step_model.training.start import starting_point
 
 MAX_FAILURES = 3  # Of one run or trial. After each, it goes on from its last checkpoint.
 
@@ -33,12 +35,13 @@ class Job:
 
     @classmethod
     def prepare(cls, kind: str, splits: Splits, settings: Settings) -> Self:
-        blueprint = untrained(settings, splits.train)
+        blueprint = starting_point(settings, splits.train)
         validation = splits.validation[: blueprint.training.validation_lists]
         content = [
             settings.model_dump(include={"preset", "encoder"}),
             blueprint.training.model_dump(),
             blueprint.reader,
+            settings.training.start_from and read_card(settings.training.start_from).sha256,
             [list(map(fingerprint, lists)) for lists in (splits.train, validation)],
         ]
         updates = count_updates(blueprint, len(splits.train))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import partial
+from typing import cast
 
 import numpy as np
 import torch
@@ -21,14 +22,23 @@ _LONGEST_MEMORY = 80  # Words. Most explanations are shorter.
 class Head(nn.Sequential):
     """One hidden layer over vectors that are joined end to end, and one logit."""
 
+    def __init__(self, inputs: int, size: int, dropout: float) -> None:
+        super().__init__(
+            nn.Dropout(dropout), nn.Linear(inputs, size), nn.ReLU(), nn.Linear(size, 1)
+        )
+
+    def _layers(self) -> tuple[nn.Dropout, nn.Linear, nn.ReLU, nn.Linear]:
+        """Stored weights name them by their place."""
+        return cast(tuple[nn.Dropout, nn.Linear, nn.ReLU, nn.Linear], tuple(self))
+
     def forward(self, *parts: tuple[Tensor, Indices]) -> Tensor:
         """Each part is a table of vectors, and the row of it for each question.
 
         The first layer is linear, so it is applied once to each row and not to each question.
         """
-        dropout, first, activation, last = self
+        dropout, first, activation, last = self._layers()
         blocks = first.weight.split([table.shape[1] for table, _ in parts], dim=1)
-        hidden = first.bias
+        hidden: Tensor = first.bias
         for (table, rows), block in zip(parts, blocks, strict=True):
             projected = dropout(table) @ block.T
             hidden = hidden + embedding(torch.as_tensor(rows, device=table.device), projected)
@@ -40,7 +50,7 @@ class Head(nn.Sequential):
 
         A hidden layer is slow to find out by itself that it should compare its inputs.
         """
-        _, first, _, last = self
+        _, first, _, last = self._layers()
         size = first.out_features
         directions = nn.init.orthogonal_(torch.empty(math.ceil(size / 2), size))
         both_ways = torch.cat([directions, -directions])[:size]
@@ -67,12 +77,8 @@ class LstmNetwork(Network):
         self.title, self.gist = lstm(), lstm()
         self.explanation = lstm() if settings.explanation == "full" else None
         step = size + {"full": size, "bag": width, "none": 0}[settings.explanation]
-        self.relevance, self.order = (
-            Head(
-                nn.Dropout(settings.dropout), nn.Linear(inputs, size), nn.ReLU(), nn.Linear(size, 1)
-            )
-            for inputs in (size + step, size + 2 * step)
-        )
+        self.relevance = Head(size + step, size, settings.dropout)
+        self.order = Head(size + 2 * step, size, settings.dropout)
         self._start_well()
 
     def forward(self, batch: Batch) -> Answers:
