@@ -218,6 +218,8 @@ def test_words_after_a_long_pause_have_their_own_time(tmp_path):
             ["Ann Lee: open it", "Bo Wu: how?", "Ann Lee: so: twist"],
             ["open it", "how?", "so: twist"],
         ),
+        (["[Music] ANN: go", ">> (laughs) [Applause] >> Speaker 2: stop"], ["go", "stop"]),
+        (["[Music] Ann Lee: open it", "♪ la\nla ♪ Bo", "Bo Wu: how?"], ["open it", "Bo", "how?"]),
         (["<u>cut</u> it", "cut <u>it</u>", "<u>cut</u> it", "cut <u>it</u>"], ["cut it"] * 2),
         (["Do it now.", *["Stir it now."] * 9, "Done."], ["Do it now.", "Stir it now.", "Done."]),
         (["fold it" + " over and over again" * 7], ["fold it over and over again"]),

@@ -12,6 +12,8 @@ _SOUND = re.compile(
     rf"|\((?=[^()]{{0,40}}?\b(?:{_NOISES}))[^()\d]{{1,60}}\)|\*(?:{_NOISES})\w*\*",
     re.IGNORECASE,
 )
+# A lone note is not among them, since it may open a song that goes on in the next line.
+_FIRST_SOUNDS = re.compile(rf"^(?:(?![♪♫])(?:{_SOUND.pattern})\s*)+", re.IGNORECASE)
 _TURN = re.compile(r"^[-–—]\s*(?![\d\s-])|^[-–—] (?=\d)|(?:^|(?<=\s))>{2,3}")
 # In capitals before a colon, these are said or shown, and are no one's name.
 _HEADING = r"(?!(?i:step|tip|note|warning|caution|danger|important|optional|first|next|then)\b)"
@@ -22,12 +24,17 @@ _NAMED_SHARE = 0.6
 
 def speaker_pattern(openings: Sequence[str]) -> re.Pattern[str]:
     """A meeting's captions open nearly every cue with a name. Elsewhere a colon is speech."""
-    names = [found[1] for line in openings if (found := _NAMED.match(_TURN.sub("", line).strip()))]
+    names = [found[1] for line in openings if (found := _NAMED.match(_from_the_name(line)))]
     few = len(set(names)) <= len(names) / 2
     like_people = len(names) > 1 and all(map(_is_full_name, names))
     if names and len(names) >= _NAMED_SHARE * len(openings) and (few or like_people):
         return re.compile(f"^(?:{_CERTAIN}|{_NAMED.pattern})")
     return re.compile(f"^(?:{_CERTAIN})")
+
+
+def _from_the_name(line: str) -> str:
+    """Without the dash of a new turn or the sounds, which can stand before a speaker's name."""
+    return _TURN.sub("", _FIRST_SOUNDS.sub("", _TURN.sub("", line).strip())).strip()
 
 
 def _is_full_name(name: str) -> bool:
@@ -37,5 +44,5 @@ def _is_full_name(name: str) -> bool:
 
 
 def spoken(lines: Iterable[str], speaker: re.Pattern[str]) -> str:
-    said = " ".join(speaker.sub("", _TURN.sub("", line).strip()) for line in lines)
+    said = " ".join(speaker.sub("", _from_the_name(line)) for line in lines)
     return " ".join(_SOUND.sub(" ", said).split())
