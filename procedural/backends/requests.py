@@ -72,7 +72,9 @@ class VectorRequest(Request[Vectors]):
         texts = list(dict.fromkeys(text for asked in requests for text in asked.texts))
         models.encoder.load()
         encoded: dict[str, Vectors] = {}
-        with progress.bar(f"Embedding {len(texts):,} phrases", len(texts)) as advance:
+        with progress.bar(
+            f"Embedding {progress.counted(len(texts), 'phrase')}", len(texts)
+        ) as advance:
             for asked in requests:
                 while any(text not in encoded for text in asked.texts):
                     batch = texts[len(encoded) : len(encoded) + _ENCODE_BATCH]

@@ -21,6 +21,7 @@ from procedural.batch.reader import File, Piece, read_files
 from procedural.batch.tasks import Task, gather_tasks
 from procedural.batch.titles import group_titles
 from procedural.core import progress
+from procedural.core.progress import counted
 from procedural.core.settings import Settings
 from procedural.distributed.actor_pool import ActorPool
 from procedural.distributed.capacity import Resources, cpus_of_each, has_gpus, wait_for_free_cpus
@@ -37,7 +38,7 @@ def read_tasks(
     plan: Plan, files: Sequence[File], earlier: Mapping[str, str], workers: int | None
 ) -> tuple[list[Task], list[str]]:
     """The tasks in the files, and the problems with the files."""
-    title, batches = f"Reading {_some(files, 'file')}", list(_cut(files, _MOST_FILES))
+    title, batches = f"Reading {counted(len(files), 'file')}", list(_cut(files, _MOST_FILES))
     results = list(run_stage(title, read_files, batches, plan, workers))
     pieces = [result for result in results if isinstance(result, Piece)]
     groups: dict[str, str] = {}
@@ -45,7 +46,7 @@ def read_tasks(
         counts: Counter[str] = Counter()
         for piece in pieces:
             counts[piece.title.text] += piece.sources
-        title, each = f"Grouping {len(counts):,} titles", _for_grouping(plan.settings)
+        title, each = f"Grouping {counted(len(counts), 'title')}", _for_grouping(plan.settings)
         groups.update(run_stage(title, group_titles, [counts], plan, 1, each))
     problems = sorted(result for result in results if isinstance(result, str))
     return gather_tasks(pieces, groups, earlier), problems
@@ -55,7 +56,7 @@ def build_all(plan: Plan, tasks: Sequence[Task], workers: int | None) -> list[En
     gpus = has_gpus(plan.settings.cluster)
     plan = replace(plan, settings=plan.settings.with_effort(is_fast=gpus), embeds_few=not gpus)
     backlog, tokens = Backlog(tasks), 0
-    title, batches = f"Working on {_some(tasks, 'task')}", list(_cut(tasks, _MOST_TASKS))
+    title, batches = f"Working on {counted(len(tasks), 'task')}", list(_cut(tasks, _MOST_TASKS))
     for result in run_stage(title, build_tasks, batches, plan, workers):
         backlog.record_builds([result])
         tokens += result.tokens if isinstance(result, Pending) else 0
@@ -122,7 +123,3 @@ def _for_grouping(settings: Settings) -> Resources:
 def _cut(items: Sequence[T], most: int) -> Iterator[Sequence[T]]:
     size = min(most, math.ceil(len(items) / _ENOUGH_BATCHES)) or 1
     return (items[at : at + size] for at in range(0, len(items), size))
-
-
-def _some(items: Sequence[object], noun: str) -> str:
-    return f"{len(items):,} {noun}{'s' * (len(items) != 1)}"

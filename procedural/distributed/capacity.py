@@ -107,7 +107,8 @@ def _arrives(each: Resources, workers: int, wait_s: float, *, must_grow: bool) -
     try:
         if group.wait(_POLL_S):
             return True
-        progress.say(f"Waiting up to {wait_s:g} s (cluster.wait_s) for room for {workers} workers")
+        wanted = progress.counted(workers, "worker")
+        progress.say(f"Waiting up to {wait_s:g} s (cluster.wait_s) for room for {wanted}")
         while time.monotonic() < deadline:
             if _is_refused(group) or (must_grow and _is_fixed()):
                 break

@@ -32,7 +32,8 @@ def run_training(splits: Splits, settings: Settings, workers: int, checkpoints: 
         raise InputError(f"{len(splits.train)} lists are too few for {workers} workers. Use fewer.")
     resources = share_out(workers, settings.cluster)
     job = Job.prepare("train", splits, settings)
-    progress.say(f"Starting {workers} of Ray's workers, with {resources['CPU']:g} CPUs each")
+    cpus = progress.counted(int(resources["CPU"]), "CPU")
+    progress.say(f"Starting {workers} of Ray's workers, with {cpus} each")
     with relayed(f"Training on {len(splits.train):,} lists", job.updates) as news:
         trainer = TorchTrainer(
             _work,

@@ -38,7 +38,7 @@ def run_tuning(
     resources = share_out(min(workers, trials), settings.cluster)
     job = Job.prepare(f"tune-{trials}", splits, settings)
     trial = tune.with_resources(tune.with_parameters(_try, job=job, lists=splits.train), resources)
-    progress.say(f"Trying {trials} settings on {len(splits.train):,} lists")
+    progress.say(f"Trying {progress.counted(trials, 'setting')} on {len(splits.train):,} lists")
     space = _space(job.blueprint.training, settings.training.model_fields_set)
     with _freeing_trials():
         grid = _tuner(trial, job, space, trials, workers, checkpoints).fit()

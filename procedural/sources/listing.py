@@ -46,7 +46,8 @@ def _files(
         kinds = kinds or f"{', '.join(suffixes)} files"
         raise InputError(f"{given}: no {kinds} in this folder. Check the path.")
     if others := sorted(set(visible) - set(readable)):
-        progress.say(f"Passed over {len(others)} other files in {given}, such as {others[0]}")
+        files = progress.counted(len(others), "other file")
+        progress.say(f"Passed over {files} in {given}, such as {others[0]}")
     return [storage.join(given, name) for name in readable], [
         storage.join(given, n) for n in others
     ]

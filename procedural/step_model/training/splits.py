@@ -37,7 +37,8 @@ def split(procedures: Sequence[Procedure], validation: Sequence[Procedure] | Non
     chosen = {procedure.topic for procedure in held_out}
     kept = [procedure for procedure in train if procedure.topic not in chosen]
     if leaked := len(train) - len(kept):
-        progress.say(f"Left out {leaked:,} training lists whose task is in the validation data")
+        lists = progress.counted(leaked, "training list")
+        progress.say(f"Left out {lists} whose task is in the validation data")
     _require(len(chosen), _MIN_TASKS, "The validation data")
     _require(len({p.topic for p in kept}), _MIN_TASKS, "Apart from those, the training data")
     return Splits(kept, held_out, [])
@@ -47,7 +48,7 @@ def usable(procedures: Sequence[Procedure]) -> list[Procedure]:
     """Those with a task and a step, shuffled."""
     kept = [procedure for procedure in procedures if procedure.steps and procedure.topic]
     if skipped := len(procedures) - len(kept):
-        progress.say(f"Passed over {skipped:,} lists with no task or no steps")
+        progress.say(f"Passed over {progress.counted(skipped, 'list')} with no task or no steps")
     return sorted(kept, key=fingerprint)
 
 
