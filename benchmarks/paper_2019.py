@@ -28,7 +28,7 @@ from procedural.step_model.training.loop import Loop
 _PUBLISHED = {"lstm": (91.1, 75.2), "bag": (90.2, 66.4), "none": (84.4, 65.7)}
 # The paper finds that the size matters little above 100, and its own 500 takes 7 times as long.
 _SETTINGS = ("size=128", "schedule=linear", "batch_lists=16", "validation_lists=600")
-_TUNED = "--set=training.learning_rate=0.0027"  # The best of `tuning`.
+_TUNED = "--set=training.learning_rate=0.0027"  # The best of `tuning` at this size.
 _PASSES, _REFINING_PASSES = 3, 2  # Over all topics, and then over the household articles.
 _SMALLER = {16: 6, 4: 4}  # One in so many of the household articles, and the passes over them.
 _TIMED_UPDATES = 5

@@ -13,7 +13,11 @@ from procedural import Settings
 from procedural.evaluation.methods import METHODS
 from procedural.stages.cluster.cliques import NoCliqueError
 
-_SMALL_SUMMARISERS = ("google/flan-t5-base", Settings().llm)
+_SMALL_SUMMARISERS: dict[str, dict[str, Any]] = {
+    # It reads only 512 tokens at a time, and after a few steps it repeats itself without end.
+    "google/flan-t5-base": {"summarize": {"reply_tokens": 48}},
+    Settings().llm: {},
+}
 _RANKERS = ("distilbert/distilgpt2", "openai-community/gpt2", "openai-community/gpt2-medium")
 _LARGE = "the large model"
 
@@ -24,8 +28,8 @@ def methods(data: Data) -> Iterator[Row]:
 
 
 def summarisers(data: Data) -> Iterator[Row]:
-    for llm in _SMALL_SUMMARISERS:
-        yield {"summariser": llm, **_given_steps(data, "paper", llm=llm)}
+    for llm, settings in _SMALL_SUMMARISERS.items():
+        yield {"summariser": llm, **_given_steps(data, "paper", llm=llm, **settings)}
     yield {"summariser": _LARGE, **_given_steps(data, "paper", **data.thorough)}
 
 
