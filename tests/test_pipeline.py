@@ -63,10 +63,21 @@ def test_opposites_stay_apart_and_synonyms_join(configure):
     assert [step.support for step in graph.steps] == [6, 6, 6]
 
 
+PUBLISHED_QUERY = (
+    f"Based on this description list down the key steps for {TASK} using short phrases."
+)
+
+
+def test_without_short_phrases_the_paper_preset_asks_the_published_query_alone(served, server):
+    bare = served(preset="paper", ranker=CHAT_MODEL, summarize={"short_phrases": False})
+    build(videos(8), settings=bare)
+    assert sorted(server.prompts) == [f"{v.transcript}\n\n{PUBLISHED_QUERY}" for v in videos(8)]
+
+
 def test_the_paper_preset_summarises_all_and_keeps_the_top_three_quarters(served, server):
     graph = build(videos(8), settings=served(preset="paper", ranker=CHAT_MODEL))
-    query = f"Based on this description list down the key steps for {TASK} using short phrases."
-    assert sorted(server.prompts) == [f"{video.transcript}\n\n{query}" for video in videos(8)]
+    for prompt, video in zip(sorted(server.prompts), videos(8), strict=True):
+        assert prompt.startswith(f"{video.transcript}\n\n{PUBLISHED_QUERY} Give one action a line")
     assert [source.reason for source in graph.sources if not source.used] == [
         "its sequence is not among the 75% most likely (rank.keep)"
     ] * 2
