@@ -76,8 +76,11 @@ def test_without_short_phrases_the_paper_preset_asks_the_published_query_alone(s
 
 def test_the_paper_preset_summarises_all_and_keeps_the_top_three_quarters(served, server):
     graph = build(videos(8), settings=served(preset="paper", ranker=CHAT_MODEL))
-    for prompt, video in zip(sorted(server.prompts), videos(8), strict=True):
-        assert prompt.startswith(f"{video.transcript}\n\n{PUBLISHED_QUERY} Give one action a line")
+    query = (
+        f"{PUBLISHED_QUERY} Give one action a line, as a verb and its object, in 2 to 5 words."
+        " Leave out tips and warnings."
+    )
+    assert sorted(server.prompts) == [f"{video.transcript}\n\n{query}" for video in videos(8)]
     assert [source.reason for source in graph.sources if not source.used] == [
         "its sequence is not among the 75% most likely (rank.keep)"
     ] * 2
